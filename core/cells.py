@@ -1,0 +1,89 @@
+"""Grid cells with their predictor values, and seeded samples of more cells than fit in memory."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Flags, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Some cells of a grid. The arrays may have further leading axes, for batches of sets."""
+
+    ids: Ints
+    """A number that names each cell, in ascending order."""
+    values: Floats
+    """(cells, predictors)"""
+    places: Floats | None = None
+    """(cells, 2) longitude and latitude in degrees, for the methods that use geography."""
+
+    def __len__(self) -> int:
+        return int(self.ids.shape[-1])
+
+    def take(self, which: Ints | tuple[Ints | None, ...] | None) -> Cells:
+        """The cells at these positions."""
+        places = None if self.places is None else self.places[which]
+        return Cells(self.ids[which], self.values[which], places)
+
+    def holds(self, ids: Ints) -> Flags:
+        """Which of these ids are among the cells."""
+        return self.ids[self.ids.searchsorted(ids).clip(max=len(self) - 1)] == ids
+
+
+def lots(ids: Ints, seed: int, stream: int) -> Floats:
+    """A number between 0 and 1 for each id, as if random, that depends on nothing else."""
+    key = np.random.SeedSequence([seed, stream]).generate_state(1, np.uint64)
+    # The SplitMix64 mixer.
+    mixed = ids.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + key
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return ((mixed >> np.uint64(11)).astype(np.int64) + 0.5) / 2.0**53
+
+
+def sample_cells(cells: Cells, size: int, seed: int) -> Cells:
+    """A seeded sample of at most `size` cells: the one that a `Reservoir` on stream 0 keeps."""
+    if len(cells) <= size:
+        return cells
+    return cells.take(np.sort(np.argpartition(lots(cells.ids, seed, 0), size)[:size]))
+
+
+class Reservoir:
+    """A sample without replacement from cells that arrive in blocks, in any order.
+
+    It keeps the cells with the lowest lot over weight (priority sampling, Duffield et al. 2007).
+    """
+
+    def __init__(self, size: int, seed: int, stream: int) -> None:
+        self.seen = 0
+        self._size, self._seed, self._stream = size, seed, stream
+        self._cutoff = np.inf
+        self._parts: list[tuple[Ints, Floats, Floats, Floats]] = []
+
+    def add(self, ids: Ints, values: Floats, weights: Floats | None = None) -> None:
+        """Offer cells, with their (cells, predictors) values."""
+        self.seen += len(ids)
+        weights = np.ones(len(ids), np.float32) if weights is None else weights
+        keys = lots(ids, self._seed, self._stream) / weights
+        kept = np.flatnonzero(keys < self._cutoff)
+        self._parts.append((ids[kept], values[kept], weights[kept], keys[kept]))
+        if sum(len(part[0]) for part in self._parts) > 1.3 * self._size:
+            self._shrink()
+
+    def sample(self) -> tuple[Cells, Floats]:
+        """The sample, and weights under which it stands for all the cells offered."""
+        self._shrink()
+        ids, values, weights, _ = (np.concatenate(column) for column in zip(*self._parts))
+        self._parts.clear()
+        order = np.argsort(ids)
+        return Cells(ids[order], values[order]), np.maximum(weights[order], 1 / self._cutoff)
+
+    def _shrink(self) -> None:
+        keys = np.concatenate([part[3] for part in self._parts])
+        if len(keys) > self._size:
+            self._cutoff = np.partition(keys, self._size)[self._size]
+            for index, (ids, values, weights, keys) in enumerate(self._parts):
+                kept = keys < self._cutoff
+                self._parts[index] = (ids[kept], values[kept], weights[kept], keys[kept])

@@ -1,0 +1,145 @@
+"""A species' distribution model: repeated splits, thresholds, importance and response."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import metrics
+from .arrays import Floats
+from .cells import Cells
+from .engine import Model
+from .statistics import full_backgrounds
+from .study import Study
+
+OUTPUT_FORMS = ("cloglog", "logistic", "raw")
+THRESHOLDS = ("max_sss", "p10_presence", "min_presence")
+ROC_SHARES = np.linspace(0, 1, 201)
+RUNS_AT_ONCE = 16
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """How a species is modelled and mapped."""
+
+    runs: int = 1
+    test_percent: float = 0
+    form: str = "cloglog"
+    importance: bool = True
+
+    def held_out(self, cells: int) -> int:
+        """How many of a species' cells each run keeps for testing."""
+        return min(int(cells * self.test_percent / 100 + 1e-9), cells - 2)
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """The runs of one species. Figures are means over the runs."""
+
+    models: list[tuple[Model, metrics.Scale]]
+    form: str
+    summary: dict[str, float]
+    """auc, test_auc, gain, entropy, the THRESHOLDS on the output's scale, and max_sss_area"""
+    importance: Floats
+    """Percent, by predictor."""
+    roc: Floats
+    """The sensitivity at ROC_SHARES of the background, for training and for test cells."""
+    unconverged: int
+
+    def predict(self, values: Floats) -> tuple[Floats, Floats]:
+        """The mean and the sample standard deviation over runs, for (cells, predictors) values."""
+        mean, squares = np.zeros(len(values)), np.zeros(len(values))
+        for run, (model, scale) in enumerate(self.models, 1):
+            step = scale.output(model.score(values), self.form) - mean
+            mean += step / run
+            squares += step * step * (1 - 1 / run)
+        return mean, np.sqrt(squares / max(len(self.models) - 1, 1))
+
+    def response(self, typical: Floats, predictor: int, levels: Floats) -> Floats:
+        """The mean prediction as one predictor varies and the others keep typical values."""
+        values = np.tile(typical, (len(levels), 1))
+        values[:, predictor] = levels
+        return self.predict(values)[0]
+
+
+def fit_distribution(study: Study, cells: Cells, protocol: Protocol) -> Distribution:
+    """Fit every run of a species. Its splits depend on the seed and its number of cells alone."""
+    rng = np.random.default_rng([study.method.seed, len(cells)])
+    orders = np.array([rng.permutation(len(cells)) for _ in range(protocol.runs)])
+    tests, trainings = np.split(orders, [protocol.held_out(len(cells))], axis=1)
+    models, summaries, importances, rocs, unconverged = [], [], [], [], 0
+    size = min(RUNS_AT_ONCE, study.engine.batch_size(trainings.shape[1]))
+    for start in range(0, protocol.runs, size):
+        sets = cells.take(np.sort(trainings[start : start + size], axis=1))
+        fits = study.fit(sets)
+        unconverged += int(np.sum(~fits.converged))
+        for number, background in enumerate(full_backgrounds(study, sets, fits)):
+            model, scale = fits.model(number), metrics.Scale.over(background)
+            presences = fits.presences[number]
+            unseen = model.score(cells.values[tests[start + number]])
+            models.append((model, scale))
+            summaries.append(_summary(model, scale, protocol.form, background, presences, unseen))
+            rocs.append([_roc(background, presences), _roc(background, unseen)])
+            if protocol.importance:
+                importances.append(_importance(study, model, sets.take((number,)), rng))
+    summary = {key: float(np.mean([run[key] for run in summaries])) for key in summaries[0]}
+    importance = np.mean(importances, axis=0) if importances else np.zeros(0)
+    return Distribution(models, protocol.form, summary, importance, np.mean(rocs, 0), unconverged)
+
+
+def typical_values(study: Study, cells: Cells) -> Floats:
+    """The presences' mean of each predictor, or their commonest class."""
+    typical = cells.values.mean(axis=0)
+    for predictor in study.classes:
+        codes, counts = np.unique(cells.values[:, predictor], return_counts=True)
+        typical[predictor] = codes[counts.argmax()]
+    return typical
+
+
+def _summary(
+    model: Model,
+    scale: metrics.Scale,
+    form: str,
+    background: Floats,
+    presences: Floats,
+    unseen: Floats,
+) -> dict[str, float]:
+    best = metrics.max_sensitivity_specificity(background, presences)
+    # Lowered by the rounding margin, so that the presence that sets a threshold passes it.
+    cuts = np.array([best, metrics.tenth_percentile(presences), presences.min()]) - metrics.TIE
+    return {
+        "auc": metrics.auc(background, presences),
+        "test_auc": metrics.auc(background, unseen) if len(unseen) else np.nan,
+        "gain": np.log(len(background)) - scale.log_total + float(presences.mean()) - model.penalty,
+        "entropy": scale.entropy,
+        **dict(zip(THRESHOLDS, scale.output(cuts, form).tolist())),
+        "max_sss_area": float(np.mean(background >= cuts[0])),
+    }
+
+
+def _roc(background: Floats, presences: Floats) -> Floats:
+    if not len(presences):
+        return np.full(len(ROC_SHARES), np.nan)
+    above = np.sort(1 - background.searchsorted(presences - metrics.TIE) / len(background))
+    return above.searchsorted(ROC_SHARES, "right") / len(presences)
+
+
+def _importance(study: Study, model: Model, cells: Cells, rng: np.random.Generator) -> Floats:
+    """The fall in training AUC when a predictor is shuffled, as a percentage of all the falls."""
+    added = cells.values[~study.background.holds(cells.ids)]
+    values = np.asfortranarray(np.vstack([cells.values, added, study.background.values]))
+    shuffle = rng.permutation(len(values))
+
+    def training_auc() -> float:
+        presences, background = np.split(model.score(values), [len(cells)])
+        return metrics.auc(np.sort(background), presences)
+
+    intact = training_auc()
+    falls = np.zeros(values.shape[1])
+    for predictor in study.columns:
+        original = values[:, predictor].copy()
+        values[:, predictor] = original[shuffle]
+        falls[predictor] = max(intact - training_auc(), 0)
+        values[:, predictor] = original
+    return 100 * falls / (falls.sum() or 1)

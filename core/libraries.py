@@ -1,0 +1,138 @@
+"""Engines from elapid and scikit-learn, which are imported only when chosen."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from .arrays import Flags, Floats
+from .engine import Background, Fits
+from .errors import NicheCheckError
+from .maxent.rules import feature_letters
+
+TREE_ENGINES = ("randomforest", "boosting")
+ELAPID_FEATURES = dict(zip("lqhpt", ("linear", "quadratic", "hinge", "product", "threshold")))
+MOST_ITERATIONS = 1000
+CELLS_AT_ONCE = 20_000
+
+
+def require(module: str, package: str, purpose: str) -> Any:
+    """Import an optional library, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise NicheCheckError(
+            f"{purpose} needs the Python package '{package}', which could not be imported "
+            f"({error}). Install it into the Python that QGIS uses: 'python -m pip install "
+            f"{package}'. That is safest in a conda-forge QGIS; see docs/install.md."
+        ) from error
+
+
+def require_engine(name: str) -> Any:
+    """The library behind an engine other than the built-in one."""
+    module, package = ("elapid", "elapid") if name == "elapid" else ("sklearn", "scikit-learn")
+    return require(module, package, f"ENGINE '{name}'")
+
+
+@dataclass(frozen=True)
+class LibraryModel:
+    """See `Model`. Log odds against the background serve as log suitability."""
+
+    engine: LibraryEngine
+    estimator: Any
+    lowest: Floats
+    highest: Floats
+    penalty: float = 0.0
+
+    def score(self, values: Floats) -> Floats:
+        parts = np.array_split(values, len(values) // CELLS_AT_ONCE + 1)
+        scores = [self._score(self.engine.design(part)) for part in parts if len(part)]
+        return np.concatenate([[], *scores]).astype(np.float32)
+
+    def _score(self, design: Floats) -> Floats:
+        design = design.clip(self.lowest, self.highest)
+        if self.engine.name == "elapid":
+            return np.log(np.maximum(self.estimator.predict(design).ravel(), 1e-300))
+        if self.engine.name == "randomforest":
+            vote = self.estimator.predict_proba(design)[:, 1].clip(1e-4, 1 - 1e-4)
+            return np.log(vote / (1 - vote))
+        return self.estimator.decision_function(design)
+
+
+class LibraryEngine:
+    """An `Engine` that fits one estimator per set, on the calling thread."""
+
+    def __init__(
+        self, name: str, background: Background, features: str, multiplier: float, seed: int
+    ) -> None:
+        require_engine(name)
+        self.name = name
+        self._features, self._multiplier, self._seed = features, multiplier, seed
+        self._classes = background.classes
+        values = background.values.astype(np.float64)
+        self._continuous = [i for i in range(values.shape[1]) if i not in self._classes]
+        self._centre, self._spread = values.mean(axis=0), values.std(axis=0)
+        self._background = background.values
+
+    def batch_size(self, cells: int) -> int:
+        return 1
+
+    def describe(self, cells: int) -> str:
+        return feature_letters(self._features, cells) if self.name == "elapid" else self.name
+
+    def design(self, values: Floats) -> Floats:
+        """The columns that the estimator sees: continuous predictors, then class indicators."""
+        columns = values[:, self._continuous].astype(np.float64)
+        if self.name == "logistic":
+            columns = (columns - self._centre[self._continuous]) / self._spread[self._continuous]
+            columns = np.hstack([columns, columns**2])
+        indicators = [values[:, [i]] == codes for i, codes in sorted(self._classes.items())]
+        return np.hstack([columns, *indicators])
+
+    def fit(self, presences: Floats, outside: Flags) -> Fits:
+        models, converged = zip(*map(self._fit_one, presences, outside))
+        return Fits(
+            np.array([model.score(self._background) for model in models]),
+            np.array([model.score(own) for model, own in zip(models, presences)]),
+            np.array(converged),
+            models.__getitem__,
+        )
+
+    def _fit_one(self, presences: Floats, outside: Flags) -> tuple[LibraryModel, bool]:
+        design = self.design(np.vstack([presences, presences[outside], self._background]))
+        present = np.arange(len(design)) < len(presences)
+        estimator = self._estimator(len(presences))
+        if self.name == "elapid":
+            estimator.fit(design, present.astype(int))
+        else:
+            # The background as a whole weighs as much as the presences.
+            weights = np.where(present, 1, len(presences) / np.sum(~present))
+            estimator.fit(design, present, sample_weight=weights)
+        converged = np.max(getattr(estimator, "n_iter_", 0)) < MOST_ITERATIONS
+        return LibraryModel(self, estimator, design.min(axis=0), design.max(axis=0)), converged
+
+    def _estimator(self, cells: int) -> Any:
+        if self.name == "elapid":
+            return import_module("elapid").MaxentModel(
+                feature_types=[ELAPID_FEATURES[letter] for letter in self.describe(cells)],
+                beta_multiplier=self._multiplier,
+                transform="raw",
+                n_cpus=1,
+                use_sklearn=True,
+            )
+        if self.name == "logistic":
+            return import_module("sklearn.linear_model").LogisticRegression(
+                C=1 / self._multiplier, max_iter=MOST_ITERATIONS
+            )
+        ensemble = import_module("sklearn.ensemble")
+        if self.name == "randomforest":
+            return ensemble.RandomForestClassifier(
+                100, min_weight_fraction_leaf=0.01, random_state=self._seed
+            )
+        # Not the histogram kind, which runs a process to count the cores and starts its own threads.
+        return ensemble.GradientBoostingClassifier(
+            n_estimators=50, max_features="sqrt", random_state=self._seed
+        )

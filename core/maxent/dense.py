@@ -1,0 +1,56 @@
+"""Features that are terms as they stand: linear, quadratic, product and class features."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from . import rules
+from .family import Shapes, Weights
+from .sparse import rows_matrix
+from .terms import Terms
+
+
+class DenseFeatures:
+    """The `Family` of a run of terms."""
+
+    def __init__(self, terms: Terms, columns: Floats, letters: str, run: slice) -> None:
+        self.shapes = Shapes.of(np.arange(len(columns))[run])
+        self._run = run
+        self._columns = columns[run]
+        self._lowest, self._highest = self._columns.min(axis=1), self._columns.max(axis=1)
+        self._is_class = ~np.isnan(terms.code[run])
+        self._unused = (terms.is_plain & ("l" not in letters) | (terms.scale == 0))[run]
+        self._schedule = rules.polynomial_schedule(letters)
+
+    def targets(self, cells: Floats, multiplier: float) -> tuple[Floats, Floats]:
+        values, count = cells[:, self._run], cells.shape[2]
+        span = np.maximum(self._highest, values.max(axis=2))
+        span -= np.minimum(self._lowest, values.min(axis=2))
+        span[:, self._is_class | self._unused] = 1
+        mean = values.mean(axis=2, dtype=np.float64)
+        square = np.einsum("stc,stc->st", values, values, dtype=np.float64) / count
+        deviation = rules.sample_deviation(mean, square, count) / span
+
+        penalty = span * rules.penalty(self._schedule, deviation, count, multiplier)
+        penalty[:, self._unused] = np.inf
+        share = mean[:, self._is_class]
+        for_class = rules.penalty(rules.CLASS, deviation[:, self._is_class], count, multiplier)
+        for_class[share == 0] = np.inf
+        for_class[share == 1] = max(0.5 / count, rules.SMALLEST_PENALTY * multiplier)
+        penalty[:, self._is_class] = for_class
+        return mean, penalty
+
+    def scores(self, weights: Weights) -> Floats:
+        shape = (weights.sets, len(self._columns))
+        return rows_matrix(weights.owner, weights.feature, weights.value, shape) @ self._columns
+
+    def locate(self, cells: Floats) -> Floats:
+        return cells[:, self._run]
+
+    def sums(self, mass: Floats, located: Floats, added_mass: Floats) -> Floats:
+        over_background = np.einsum("sc,tc->st", np.ascontiguousarray(mass), self._columns)
+        return over_background + np.einsum("sc,stc->st", added_mass, located)
+
+    def leaders(self, merit: Floats) -> Ints:
+        return np.broadcast_to(np.arange(merit.shape[1]), merit.shape)

@@ -1,0 +1,89 @@
+"""The built-in Maxent, as an `Engine`."""
+
+from __future__ import annotations
+
+import threading
+from functools import partial
+
+import numpy as np
+
+from ..arrays import Flags, Floats
+from ..engine import Background, Fits
+from ..limits import PRODUCT_VALUES
+from .family import Shapes
+from .features import Features
+from .model import MaxentModel
+from .rules import feature_letters
+from .solver import Solutions, Solver
+
+BATCH_BUDGET = 4_000_000
+"""Array elements in one batch. It bounds a thread's memory and the time to cancel."""
+
+
+class Maxent:
+    """Fits the model of maxent.jar. Each choice of feature classes is prepared once."""
+
+    def __init__(self, background: Background, features: str, multiplier: float) -> None:
+        self._background = background
+        self._features = features
+        self._multiplier = multiplier
+        self._solvers: dict[str, Solver] = {}
+        self._lock = threading.Lock()
+        values = background.values
+        self._lowest, self._highest = values.min(axis=0), values.max(axis=0)
+        self._lowest[list(background.classes)] = -np.inf
+        self._highest[list(background.classes)] = np.inf
+        if "p" in self.describe(1):
+            continuous = values.shape[1] - len(background.classes)
+            PRODUCT_VALUES.check(continuous * (continuous - 1) // 2 * len(values))
+        # Once glibc has freed a large block it keeps smaller ones, and spares us page faults.
+        np.empty(30_000_000, np.uint8)
+
+    def describe(self, cells: int) -> str:
+        return feature_letters(self._features, cells)
+
+    def batch_size(self, cells: int) -> int:
+        features = self._solver(cells).features
+        terms, background = features.columns.shape
+        per_set = 2 * background + 4 * len(features.shapes.knot) + 4 * terms * cells
+        return int(np.clip(BATCH_BUDGET // (per_set + terms * background // 100), 1, 192))
+
+    def fit(self, presences: Floats, outside: Flags) -> Fits:
+        solver = self._solver(presences.shape[1])
+        # With the cells that join the background first, the solver can ignore the rest.
+        order = np.argsort(~outside, axis=1, kind="stable")
+        rows = np.arange(len(order))[:, None]
+        columns = solver.features.terms.columns(presences[rows, order])
+        solutions = solver.solve(columns, outside[rows, order][:, : outside.sum(axis=1).max()])
+        at_presences = np.empty_like(solutions.presences)
+        at_presences[rows, order] = solutions.presences
+        model = partial(self._model, solver.features, solutions, presences, columns)
+        return Fits(solutions.background, at_presences, solutions.converged, model)
+
+    def _solver(self, cells: int) -> Solver:
+        letters = self.describe(cells)
+        with self._lock:
+            if letters not in self._solvers:
+                features = Features(self._background, letters)
+                self._solvers[letters] = Solver(features, self._multiplier)
+            return self._solvers[letters]
+
+    def _model(
+        self, features: Features, solutions: Solutions, values: Floats, columns: Floats, number: int
+    ) -> MaxentModel:
+        in_use = solutions.weights[number] != 0
+        shapes = features.shapes.take(solutions.chosen[number][in_use])
+        at_presences = columns[number, shapes.column]
+        lowest = np.minimum(features.lowest[shapes.column], at_presences.min(axis=1))
+        highest = np.maximum(features.highest[shapes.column], at_presences.max(axis=1))
+        terms, column = np.unique(shapes.column, return_inverse=True)
+        floor = np.maximum(shapes.floor, lowest - shapes.knot)
+        ceiling = np.minimum(shapes.ceiling, highest - shapes.knot)
+        return MaxentModel(
+            np.minimum(self._lowest, values[number].min(axis=0)),
+            np.maximum(self._highest, values[number].max(axis=0)),
+            features.terms.take(terms),
+            Shapes(column, shapes.knot, floor, ceiling, shapes.step),
+            solutions.weights[number][in_use].astype(np.float32),
+            float(solutions.penalty[number]),
+        )

@@ -1,0 +1,220 @@
+"""Proximal Newton on a working set of features, for a batch of presence sets at once.
+
+Each set minimises  log(sum of exp(score) over the cells) - mean presence score + penalties.
+No step of a set looks at the other sets, so its model does not depend on its company.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Flags, Floats, Ints
+from .curvature import Curvature
+from .features import Features
+from .pivoting import minimise_with_signs
+
+TOLERANCE = 0.01
+"""A fit is done when every optimality condition holds to this share of the feature's penalty."""
+MOST_ROUNDS = 100
+MOST_CUTS = 12
+NEWCOMERS = 14
+ROUNDING = 1e-5
+"""How far float32 rounding can raise the objective."""
+
+
+@dataclass(frozen=True)
+class Solutions:
+    """The optimum of each set."""
+
+    chosen: list[Ints]
+    weights: list[Floats]
+    penalty: Floats
+    background: Floats
+    presences: Floats
+    converged: Flags
+
+
+@dataclass
+class _Sets:
+    """The sets that are still being fitted, on the first axis of every array."""
+
+    number: Ints
+    presences: Floats
+    added: Flags
+    """Which of the first presences join the background."""
+    targets: Floats
+    penalties: Floats
+    chosen: Ints
+    """(sets, slots) features in the working set"""
+    weights: Floats
+
+    def keep(self, rows: Ints) -> _Sets:
+        return _Sets(*(array[rows] for array in vars(self).values()))
+
+
+@dataclass
+class _Point:
+    """What some weights give."""
+
+    background: Floats
+    presences: Floats
+    mass: Floats
+    """exp(score - mean presence score), which cannot overflow at any point worth keeping"""
+    added_mass: Floats
+    total: Floats
+    objective: Floats
+
+
+class Solver:
+    """Fits presence sets on one background. It holds no state of a fit, so threads share it."""
+
+    def __init__(self, features: Features, multiplier: float) -> None:
+        self.features = features
+        self._multiplier = multiplier
+        self._curvature = Curvature(features.columns, features.terms.is_plain)
+
+    def solve(self, presences: Floats, added: Flags) -> Solutions:
+        """Fit (sets, terms, cells) columns. `added` covers the first presences of each set."""
+        count, cells = len(presences), self.features.columns.shape[1]
+        targets, penalties = self.features.targets(presences, self._multiplier)
+        located = self.features.locate(presences[:, :, : added.shape[1]])
+        empty = np.zeros((count, 0))
+        sets = _Sets(np.arange(count), presences, added, targets, penalties, empty.astype(int), empty)
+        # With no weights yet every set has the same even mass, so one row serves for all.
+        total = cells + added.sum(axis=1)
+        point = _Point(
+            np.broadcast_to(np.float32(0), (count, cells)),
+            np.zeros_like(presences[:, 0]),
+            np.ones((1, cells), np.float32),
+            added.astype(np.float32),
+            total,
+            np.log(total),
+        )
+        solutions = Solutions(
+            [empty] * count,
+            [empty] * count,
+            np.zeros(count),
+            np.empty((count, cells), np.float32),
+            np.empty_like(point.presences),
+            np.zeros(count, bool),
+        )
+
+        for round_ in range(MOST_ROUNDS + 1):
+            gradient = self.features.sums(point.mass, located, point.added_mass)
+            gradient /= point.total.astype(np.float32)[:, None]
+            gradient -= sets.targets
+            error, signs = self._widen(sets, gradient)
+            if not round_:
+                # However weak a model is, its ranks set the AUC, so it must be as precise.
+                tolerances = TOLERANCE * np.clip(error, 0.05, 1)
+            converged = error <= (tolerances[sets.number] if round_ else 0)
+            done = converged | (round_ == MOST_ROUNDS)
+            _record(solutions, sets, point, np.flatnonzero(done), converged)
+            if done.all():
+                break
+            signs[done] = 0
+            goal, values = self._newton_step(sets, point, gradient, signs, round_)
+            ceiling = point.objective + ROUNDING
+            if done.any():
+                rest = np.flatnonzero(~done)
+                sets, located = sets.keep(rest), [own[rest] for own in located]
+                goal, values, ceiling = goal[rest], values[rest], ceiling[rest]
+            point = self._descend(sets, goal, values, ceiling)
+        return solutions
+
+    def _widen(self, sets: _Sets, gradient: Floats) -> tuple[Floats, Floats]:
+        """Drop unused features from the working sets and add the worst violators.
+
+        Returns each set's worst violation as a share of the penalty, and each slot's sign.
+        """
+        rows = np.arange(len(gradient))[:, None]
+        signs = np.sign(sets.weights)
+        in_use = np.nonzero(signs)
+        pull = gradient / sets.penalties
+        unbalanced = np.abs(pull[rows, sets.chosen] + signs) * (signs != 0)
+        merit = np.abs(pull, out=pull)
+        merit[in_use[0], sets.chosen[in_use]] = 0
+        leaders = self.features.leaders(merit)
+        excess = merit[rows, leaders] - 1
+        error = np.maximum(unbalanced.max(axis=1, initial=0), excess.max(axis=1))
+
+        # Plain terms have small penalties, so their excess overstates what they can gain.
+        promise = np.where(self.features.shapes.is_whole[leaders], excess / 10, excess)
+        best = np.argsort(-promise, axis=1, kind="stable")[:, :NEWCOMERS]
+        newcomers = leaders[rows, best]
+        signs = np.hstack([signs, -np.sign(gradient[rows, newcomers]) * (excess[rows, best] > 0)])
+        order = np.argsort(signs == 0, axis=1, kind="stable")[:, : np.count_nonzero(signs, 1).max()]
+        sets.chosen = np.hstack([sets.chosen, newcomers])[rows, order]
+        sets.weights = np.hstack([sets.weights, np.zeros(best.shape)])[rows, order]
+        return error, signs[rows, order]
+
+    def _newton_step(
+        self, sets: _Sets, point: _Point, gradient: Floats, signs: Floats, round_: int
+    ) -> tuple[Floats, Floats]:
+        """The weights at the minimum of the quadratic model, and the features at the presences."""
+        rows = np.arange(len(signs))[:, None]
+        shapes = self.features.shapes.take(sets.chosen)
+        values = shapes.apply(sets.presences[rows, shapes.column])
+        slope = signs * gradient[rows, sets.chosen]
+        slope += np.where(signs != 0, sets.penalties[rows, sets.chosen], 0)
+
+        # Early on, the presences stand in for where the mass will move. That prevents overshoot.
+        count = values.shape[2]
+        presence_mass = np.outer(point.total * 0.3 * 0.5**round_ / count, np.ones(count))
+        presence_mass[:, : sets.added.shape[1]] += point.added_mass
+        used = np.count_nonzero(signs, axis=1)
+        # A fit that drags on gets an ever larger sample, up to the exact Hessian.
+        sizes = (400 + 12 * (used if round_ else NEWCOMERS)) * 1.15 ** max(round_ - 4, 0)
+        hessians = self._curvature.hessians(shapes, used, values, presence_mass, point.mass, sizes)
+        return minimise_with_signs(hessians, slope, sets.weights, signs), values
+
+    def _descend(self, sets: _Sets, goal: Floats, values: Floats, ceiling: Floats) -> _Point:
+        """Move the weights to the goal, or as far towards it as lowers the true objective."""
+        point = self._evaluate(sets, slice(None), goal, values)
+        for cut in range(MOST_CUTS, -1, -1):
+            worse = np.flatnonzero(~(point.objective <= ceiling))
+            if not len(worse):
+                break
+            goal[worse] += (0.7 if cut else 1) * (sets.weights[worse] - goal[worse])
+            retry = self._evaluate(sets, worse, goal, values)
+            for name, array in vars(retry).items():
+                getattr(point, name)[worse] = array
+        sets.weights = goal
+        return point
+
+    def _evaluate(self, sets: _Sets, rows: Ints | slice, goal: Floats, values: Floats) -> _Point:
+        background = self.features.scores(sets.chosen[rows], goal[rows])
+        presences = np.einsum("sfc,sf->sc", values[rows], goal[rows].astype(np.float32))
+        shift = presences.mean(axis=1, keepdims=True)
+        added = sets.added[rows]
+        with np.errstate(over="ignore"):
+            mass = background - shift
+            np.exp(mass, out=mass)
+            added_mass = np.where(added, np.exp(presences[:, : added.shape[1]] - shift), 0)
+            total = _row_sums(mass) + added_mass.sum(axis=1)
+        objective = np.log(total) + _penalty(sets, goal)[rows]
+        return _Point(background, presences, mass, added_mass, total, objective)
+
+
+def _row_sums(mass: Floats) -> Floats:
+    """Sums in two stages, which keep float32 accurate in either memory order."""
+    whole = mass.shape[1] // 128 * 128
+    stages = np.einsum("sbc->sb", mass[:, :whole].reshape(len(mass), -1, 128))
+    return stages.sum(axis=1, dtype=np.float64) + mass[:, whole:].sum(axis=1, dtype=np.float64)
+
+
+def _penalty(sets: _Sets, weights: Floats) -> Floats:
+    rates = np.take_along_axis(sets.penalties, sets.chosen, axis=1)
+    return (np.abs(weights) * np.where(weights != 0, rates, 0)).sum(axis=1)
+
+
+def _record(solutions: Solutions, sets: _Sets, point: _Point, rows: Ints, converged: Flags) -> None:
+    numbers = sets.number[rows]
+    solutions.background[numbers] = point.background[rows]
+    solutions.presences[numbers] = point.presences[rows]
+    solutions.penalty[numbers] = _penalty(sets, sets.weights)[rows]
+    solutions.converged[numbers] = converged[rows]
+    for number, row in zip(numbers, rows):
+        solutions.chosen[number], solutions.weights[number] = sets.chosen[row], sets.weights[row]

@@ -1,0 +1,1 @@
+"""Where a projection leaves the training conditions. Values here are (predictors, cells)."""

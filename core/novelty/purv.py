@@ -1,0 +1,54 @@
+"""PURV (Engler & Rödder 2012): MESS of the residuals of every predictor on every other."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..errors import NicheCheckError
+from .similarity import Similarity, Variables
+from .training import Training
+
+DIRECTIONS = ("both", "listed")
+CLASSES = ("familiar", "MESS only", "PURV only", "both")
+
+
+def ordered_pairs(predictors: int, direction: str) -> Ints:
+    """(pairs, 2) response and explanatory predictor. `listed` has each later one on each earlier.
+
+    >>> ordered_pairs(3, "listed").tolist()
+    [[1, 0], [2, 0], [2, 1]]
+    """
+    if predictors < 2:
+        raise NicheCheckError(
+            "PURV compares predictors in pairs, so it needs at least two. "
+            "Add a layer, or use the MESS novelty map."
+        )
+    earlier = np.tri(predictors, k=-1, dtype=bool)
+    return np.argwhere(earlier if direction == "listed" else earlier | earlier.T)
+
+
+class Purv(Similarity):
+    """Between standardised predictors, the slope is their correlation and the intercept is 0."""
+
+    def __init__(
+        self,
+        training: Training,
+        names: Sequence[str],
+        envelope: float = 100,
+        direction: str = "both",
+    ) -> None:
+        self.pairs = ordered_pairs(len(names), direction)
+        response, explanatory = self.pairs.T
+        self.slopes = np.nan_to_num(training.moments.correlation[response, explanatory])
+        # A constant predictor explains nothing. Its pairs ask only whether it has stayed constant.
+        watched = np.where(training.moments.constant[explanatory], explanatory, response)
+        labels = [f"{names[y]} ~ {names[x]}" for y, x in self.pairs]
+        super().__init__(training, Variables(watched, explanatory, self.slopes), labels, envelope)
+
+
+def novelty_classes(purv: Floats, mess: Floats) -> Ints:
+    """Positions in CLASSES."""
+    return (mess < 0) + np.uint8(2) * (purv < 0)

@@ -1,0 +1,88 @@
+"""A training area of any size: exact moments, a bounded sample, and further passes on demand."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from .. import limits
+from ..arrays import Floats, Ints
+from ..cells import Reservoir
+from ..errors import NicheCheckError
+from .moments import Moments
+
+SAMPLE_CELLS = 1_000_000
+SAMPLE_VALUES = 14_000_000
+FEWEST_CELLS = 3
+Result = TypeVar("Result")
+
+
+class Scan(Protocol):
+    """One pass over an area."""
+
+    def __call__(self, work: Callable[[Ints, Floats], Result], /) -> Iterable[Result]:
+        """Apply `work` to each block's cell ids and (predictors, cells) values."""
+
+
+@dataclass(frozen=True)
+class Training:
+    """What the novelty measures know of the training area."""
+
+    moments: Moments
+    """Of the continuous predictors, which come first."""
+    sample: Floats
+    """(continuous predictors, cells): every cell, unless the area is huge."""
+    classes: list[Floats]
+    """The codes of each categorical predictor."""
+    scan: Scan
+    heartbeat: Callable[[], None]
+    """Called often during long work. It may raise, to cancel."""
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether the sample leaves cells out."""
+        return self.sample.shape[1] < self.moments.count
+
+    def over_all_cells(self, work: Callable[[Floats], Result]) -> Iterator[Result]:
+        """Apply `work` to blocks of the continuous predictors, which together hold every cell."""
+        if self.is_sampled:
+            yield from self.scan(lambda _, values: work(values[: len(self.sample)]))
+            return
+        for block in np.array_split(self.sample, self.sample.size // 500_000 + 1, axis=1):
+            self.heartbeat()
+            yield work(block)
+
+
+def read_training(
+    scan: Scan, continuous: int, categorical: int = 0, heartbeat: Callable[[], None] = lambda: None
+) -> Training:
+    """Summarise an area in one pass."""
+
+    def summarise(ids: Ints, values: Floats) -> tuple[Any, ...]:
+        measured = values[:continuous]
+        return ids, measured, Moments.of(measured), [np.unique(row) for row in values[continuous:]]
+
+    moments = Moments.of(np.zeros((continuous, 0)))
+    classes = [np.zeros(0)] * categorical
+    reservoir = Reservoir(min(SAMPLE_CELLS, SAMPLE_VALUES // max(continuous, 1)), seed=0, stream=0)
+    for ids, measured, block_moments, block_classes in scan(summarise):
+        moments += block_moments
+        reservoir.add(ids, measured.T)
+        classes = list(map(np.union1d, classes, block_classes))
+        limits.CLASSES.check(sum(map(len, classes)))
+    if moments.count < FEWEST_CELLS:
+        raise NicheCheckError(
+            f"The training area has {moments.count} cells with data in every predictor, and "
+            f"{FEWEST_CELLS} are needed. Check that it lies on the layers, or widen it."
+        )
+    sample = np.ascontiguousarray(reservoir.sample()[0].values.T)
+    return Training(moments, sample, classes, scan, heartbeat)
+
+
+def training_from(values: Floats) -> Training:
+    """The training area of a (predictors, cells) array."""
+    values = np.asarray(values, np.float64)
+    return read_training(lambda work: [work(np.arange(values.shape[1]), values)], len(values))
