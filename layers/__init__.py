@@ -1,0 +1,1 @@
+"""From QGIS and GDAL to arrays, and back."""

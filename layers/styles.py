@@ -1,0 +1,109 @@
+"""QGIS styles, as QML. One text serves as a file's sidecar and styles a result as it loads."""
+
+from __future__ import annotations
+
+import colorsys
+from collections.abc import Sequence
+from html import escape
+
+NOVELTY_RAMP = (
+    (-100, "#67001f", "-100 or less: far outside the training range"),
+    (-20, "#d6402f", "-20"),
+    (-1e-30, "#fdc58a", "just below 0: novel"),
+    (0, "#e4eff7", "0: at the edge of the training range"),
+    (30, "#7fb5d9", "30"),
+    (100, "#14508f", "100: typical of the training area"),
+)
+EXDET_RAMP = (
+    (-1, "#67001f", "-1 or less: far outside a range (NT1)"),
+    (-1e-30, "#fdc58a", "just below 0: outside a range (NT1)"),
+    (0, "#14508f", "0: typical"),
+    (1, "#e4eff7", "1: at the edge of the training data"),
+    (1.0000001, "#dcc2ea", "just above 1: new combination (NT2)"),
+    (5, "#4b1070", "5 or more (NT2)"),
+)
+SEQUENTIAL = ("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725")
+CLASS_COLOURS = ("#e9ecef", "#e69f00", "#0072b2", "#7b2d6e")
+VERDICT_COLOURS = {"significant": "#0072b2", "not significant": "#e69f00", "not tested": "#888888"}
+
+Ramp = Sequence[tuple[float, str, str]]
+
+
+def sequential(low: float, high: float) -> Ramp:
+    """An even ramp between two values."""
+    steps = [low + ((high - low) or 1) * step / 4 for step in range(5)]
+    return [(value, colour, f"{value:.3g}") for value, colour in zip(steps, SEQUENTIAL)]
+
+
+def distinct_colours(count: int) -> list[str]:
+    """Colours for unordered classes."""
+    hues = [colorsys.hsv_to_rgb(i * 0.618 % 1, 0.45 + 0.2 * (i % 3), 0.95 - 0.2 * (i % 2)) for i in range(count)]
+    return ["#" + bytes(round(255 * part) for part in hue).hex() for hue in hues]
+
+
+def ramp_style(ramp: Ramp) -> str:
+    """The first band, coloured continuously. The legend lists the labels."""
+    items = "".join(_entry("item", *stop) for stop in ramp)
+    return _raster(
+        f'type="singlebandpseudocolor" classificationMin="{ramp[0][0]}" classificationMax="{ramp[-1][0]}"',
+        '<rastershader><colorrampshader colorRampType="INTERPOLATED" clip="0">'
+        f'{items}<rampLegendSettings useContinuousLegend="0"/></colorrampshader></rastershader>',
+    )
+
+
+def class_style(classes: Ramp) -> str:
+    """The first band, with a colour and a name for each code."""
+    entries = "".join(_entry("paletteEntry", *entry) for entry in classes)
+    return _raster('type="paletted"', f"<colorPalette>{entries}</colorPalette>")
+
+
+def zone_style() -> str:
+    """PURV hatched downward and MESS upward, as in Engler & Rödder's Figure 3."""
+    fills = {"PURV": ("f_diagonal", CLASS_COLOURS[2]), "MESS": ("b_diagonal", "#b35900")}
+    return _categories(
+        "method",
+        {
+            name: _symbol("fill", "SimpleFill", style=hatch, color=colour, outline_color=colour)
+            for name, (hatch, colour) in fills.items()
+        },
+    )
+
+
+def verdict_style() -> str:
+    """Records by their species' verdict, with those left out as crosses."""
+    symbols = {
+        verdict: _symbol("marker", "SimpleMarker", name="circle", color=colour, outline_color="#ffffff")
+        for verdict, colour in VERDICT_COLOURS.items()
+    }
+    symbols["left out"] = _symbol("marker", "SimpleMarker", name="cross2", outline_color="#000000")
+    return _categories("""if("fate" = 'used', "verdict", 'left out')""", symbols)
+
+
+def _entry(tag: str, value: float, colour: str, label: str) -> str:
+    return f'<{tag} value="{value}" color="{colour}" alpha="255" label="{escape(label)}"/>'
+
+
+def _raster(kind: str, body: str) -> str:
+    renderer = f'<rasterrenderer {kind} band="1" opacity="1" alphaBand="-1">{body}</rasterrenderer>'
+    return _document(f"<pipe>{renderer}</pipe>")
+
+
+def _symbol(kind: str, layer: str, **options: str) -> str:
+    listed = "".join(f'<Option type="QString" name="{key}" value="{value}"/>' for key, value in options.items())
+    return f'type="{kind}" alpha="1"><layer class="{layer}" enabled="1"><Option type="Map">{listed}</Option></layer>'
+
+
+def _categories(attribute: str, symbols: dict[str, str]) -> str:
+    categories = "".join(
+        f'<category value="{name}" label="{name}" symbol="{number}" render="true"/>'
+        for number, name in enumerate(symbols)
+    )
+    drawn = "".join(f'<symbol name="{i}" {symbol}</symbol>' for i, symbol in enumerate(symbols.values()))
+    return _document(
+        f'<renderer-v2 type="categorizedSymbol" attr="{escape(attribute)}">'
+        f"<categories>{categories}</categories><symbols>{drawn}</symbols></renderer-v2>"
+    )
+
+
+def _document(body: str) -> str:
+    return f'<qgis version="3.22.0" styleCategories="Symbology">{body}</qgis>\n'
