@@ -1,0 +1,1 @@
+"""The Processing algorithms: each reads through `layers`, calls `core`, and writes."""

@@ -1,0 +1,99 @@
+"""What every algorithm does the same way."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingOutputNumber,
+    QgsProcessingParameterDefinition,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from ..core.errors import NicheCheckError
+from ..layers.tables import is_text_file
+from .job import Job
+from .outputs import Outputs
+
+ICON = str(Path(__file__).parent.parent / "icons" / "nichecheck.svg")
+SIGNIFICANCE, PROJECTION, PREPARATION = "Model significance", "Projection", "Data"
+
+
+class Algorithm(QgsProcessingAlgorithm):
+    """A subclass declares its texts and parameters, and does its work on a `Job`."""
+
+    ID: ClassVar[str]
+    TITLE: ClassVar[str]
+    GROUP: ClassVar[str]
+    HELP: ClassVar[str]
+    """Paragraphs with blank lines between them. The first is the tooltip."""
+    NUMBERS: ClassVar[dict[str, str]] = {}
+
+    def definitions(self) -> list[QgsProcessingParameterDefinition]:
+        """The parameters, the essential ones first."""
+        raise NotImplementedError
+
+    def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
+        """Write the outputs, and return the numbers."""
+        raise NotImplementedError
+
+    def name(self) -> str:
+        return self.ID
+
+    def displayName(self) -> str:
+        return self.TITLE
+
+    def group(self) -> str:
+        return self.GROUP
+
+    def groupId(self) -> str:
+        return self.GROUP.lower().replace(" ", "")
+
+    def shortDescription(self) -> str:
+        return self.shortHelpString().partition("\n")[0]
+
+    def shortHelpString(self) -> str:
+        return "\n".join(" ".join(part.split()) for part in self.HELP.split("\n\n"))
+
+    def icon(self) -> QIcon:
+        return QIcon(ICON)
+
+    def createInstance(self) -> Algorithm:
+        return type(self)()
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        for definition in self.definitions():
+            self.addParameter(definition)
+        for name, label in self.NUMBERS.items():
+            self.addOutput(QgsProcessingOutputNumber(name, label))
+
+    def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> Any:
+        # We read text tables ourselves. QGIS would refuse a .txt, and scan all of a .csv.
+        stand_in = QgsVectorLayer("None", "table", "memory")
+        tables = {
+            definition.name(): stand_in
+            for definition in self.parameterDefinitions()
+            if definition.metadata().get("table") and is_text_file(parameters.get(definition.name()))
+        }
+        return super().checkParameterValues({**parameters, **tables}, context)
+
+    def processAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict[str, Any]:
+        job = Job(self, parameters, context, feedback or QgsProcessingFeedback())
+        try:
+            with Outputs(job) as outputs:
+                numbers = self.work(job, outputs)
+                return {**outputs.publish(), **numbers}
+        except NicheCheckError as error:
+            raise QgsProcessingException(str(error)) from None
+        except OSError as error:
+            raise QgsProcessingException(f"A file could not be read or written: {error}") from None
+        except MemoryError:
+            raise QgsProcessingException("Out of memory. Lower BACKGROUND or THREADS.") from None

@@ -1,0 +1,191 @@
+"""The shared parameters, read into stacks, regions, records and studies."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..core import limits
+from ..core.cells import Cells
+from ..core.errors import NicheCheckError
+from ..core.pairing import looks_rescaled, pair_layers
+from ..core.arrays import Floats
+from ..core.pools import NULLS, Pool
+from ..core.running import Progress
+from ..core.spatial import SpatialPool
+from ..core.study import Method, Study
+from ..layers.alignment import common_grid
+from ..layers.bands import read_bands
+from ..layers.geometries import read_geometries
+from ..layers.grid import Grid
+from ..layers.records import Fate, Records, read_records
+from ..layers.regions import Polygons, Region
+from ..layers.stack import Stack
+from ..layers.survey import Survey, survey
+from .job import Job
+
+
+def predictors(job: Job) -> Stack:
+    """PREDICTORS and CATEGORICAL."""
+    bands = read_bands(job.layers("PREDICTORS"), job.layers("CATEGORICAL"))
+    if not bands:
+        raise NicheCheckError("PREDICTORS is empty. Choose at least one raster layer.")
+    return Stack(bands, common_grid(bands, job.flag("WARP"), job.note), job.flag("WARP"))
+
+
+def projection(job: Job, training: Stack) -> Stack:
+    """The PROJECTION bands in the order of their training partners; else the training stack."""
+    if not job.has("PROJECTION"):
+        return training
+    offered = read_bands(job.layers("PROJECTION"))
+    names = [[band.name for band in bands] for bands in (training.bands, offered)]
+    partners = pair_layers(names[0], names[1], job.text("PAIR_BY"))
+    bands = [replace(offered[i], categorical=own.categorical) for i, own in zip(partners, training.bands)]
+    if spare := [name for index, name in enumerate(names[1]) if index not in partners]:
+        job.warn(f"These projection layers match no predictor and are not used: {', '.join(spare)}.")
+    for name, band in zip(training.names, bands):
+        job.say(f"Pairing '{name}' with '{band.name}'.")
+    return Stack(bands, common_grid(bands, job.flag("WARP"), job.note), job.flag("WARP"))
+
+
+def log_pairs(job: Job, training: Stack, projected: Stack, ours: Floats, theirs: Floats) -> None:
+    """Note each pair of layers with both (low, high) ranges, and warn of a change of units."""
+    if projected is training:
+        return
+    for band, name, partner, own, other in zip(training.bands, training.names, projected.names, ours, theirs):
+        pair = f"'{name}' ({own[0]:.6g} to {own[1]:.6g}) is paired with '{partner}' ({other[0]:.6g} to {other[1]:.6g})."
+        if looks_rescaled(own, other) and not band.categorical:
+            job.warn(f"{pair} They look ten times or more apart: check that their units are the same.")
+        else:
+            job.note(pair)
+
+
+def area(job: Job, name: str, grid: Grid) -> Region | None:
+    """The cells in a polygon parameter, or None if it is unset."""
+    source = job.source(name)
+    return None if source is None else Polygons(read_geometries(source, grid, job.heartbeat), grid)
+
+
+def records(job: Job, name: str, grid: Grid) -> Records | None:
+    """OCCURRENCES or COLLECTIONS, placed on the grid, or None if unset."""
+    if not job.has(name):
+        return None
+    prefix = "" if name == "OCCURRENCES" else f"{name}_"
+    read = read_records(*job.table(name, prefix), job.heartbeat)
+    placed = read.placed(grid)
+    diagnosis = read.diagnosis(grid) if placed.mostly_off_grid else ""
+    if not (placed.fate == Fate.USED).any():
+        raise NicheCheckError(f"{diagnosis} {placed.account()}".strip())
+    if diagnosis:
+        job.warn(diagnosis)
+    return placed
+
+
+def method(job: Job) -> Method:
+    """The model settings."""
+    limits.BACKGROUND.check(job.integer("BACKGROUND"))
+    return Method(job.text("ENGINE") or "maxent", job.text("FEATURES"), job.number("REGULARIZATION"), job.integer("SEED"))
+
+
+def study(job: Job, stack: Stack, found: Survey) -> Study:
+    """The study on a surveyed area, with a word on each predictor that it cannot use."""
+    made = Study(found.background, method(job), found.classes)
+    for index, name in enumerate(stack.names):
+        if index not in made.columns:
+            reason = "repeats another" if np.ptp(found.background.values[:, index]) else "is constant"
+            job.warn(f"Predictor '{name}' {reason} in the background, so it has no effect.")
+    return made
+
+
+def has_collections(job: Job) -> bool:
+    """Whether the user said where collectors went."""
+    if job.has("COLLECTIONS") and job.has("COLLECTION_RASTER"):
+        raise NicheCheckError("Give COLLECTIONS or COLLECTION_RASTER, not both.")
+    return job.has("COLLECTIONS") or job.has("COLLECTION_RASTER")
+
+
+def nulls(job: Job) -> list[str]:
+    """The nulls to run, in order."""
+    collected = has_collections(job)
+    wanted = job.words("NULLS") or (NULLS[:3] if collected else NULLS[:1])
+    for null in wanted:
+        if null not in NULLS:
+            raise NicheCheckError(f"NULLS has '{null}'. Choose from {', '.join(NULLS)}.")
+        if null in ("collections", "effort") and not collected:
+            raise NicheCheckError(f"The '{null}' null needs COLLECTIONS or COLLECTION_RASTER.")
+    return [null for null in NULLS if null in wanted]
+
+
+@dataclass(frozen=True)
+class Setting:
+    """All that a test needs to know of the area and of where collectors went."""
+
+    stack: Stack
+    region: Region | None
+    effort_raster: Stack | None
+    survey: Survey
+    study: Study
+    occurrences: Records | None
+    pools: dict[str, Pool]
+    """`area`, and with collections also `collections` and `effort`."""
+
+    def located(self, cells: Cells) -> Cells:
+        """The cells with their places."""
+        return replace(cells, places=self.stack.grid.places(cells.ids))
+
+    def pools_for(self, nulls: Sequence[str], *, located: bool = False) -> dict[str, Pool]:
+        """The pools of some nulls."""
+        chosen = {null: self.pools[null] for null in nulls if null != "spatial"}
+        if located:
+            chosen = {null: Pool(self.located(pool.cells), pool.weights, pool.size) for null, pool in chosen.items()}
+        if "spatial" in nulls:
+            pool = self.pools.get("collections", self.pools["area"])
+            chosen["spatial"] = SpatialPool(self.located(pool.cells), pool.size)
+        return chosen
+
+
+def setting(job: Job, stack: Stack, occurrences: Records | None, progress: Progress) -> Setting:
+    """Read the study area and the collections."""
+    region = area(job, "STUDY_AREA", stack.grid)
+    collections = records(job, "COLLECTIONS", stack.grid)
+    raster = None
+    if job.has("COLLECTION_RASTER"):
+        raster = Stack(read_bands(job.layers("COLLECTION_RASTER"))[:1], stack.grid, job.flag("WARP"))
+    given = {name: own for name, own in (("Occurrences", occurrences), ("Collections", collections)) if own}
+    found = survey(
+        stack,
+        region,
+        list(given.values()),
+        background=job.integer("BACKGROUND"),
+        seed=job.integer("SEED"),
+        progress=progress,
+        effort=raster,
+    )
+    job.note(found.account)
+    settled = dict(zip(given, found.records))
+    for name, own in settled.items():
+        note_records(job, name, own)
+
+    pools = {"area": found.area, **found.raster_pools}
+    if collections:
+        pools |= found.record_pools(settled["Collections"], settled.get("Occurrences"))
+    if "collections" in pools:
+        job.note(f"There are {pools['collections'].size:,} collection cells.")
+    return Setting(stack, region, raster, found, study(job, stack, found), settled.get("Occurrences"), pools)
+
+
+def note_records(job: Job, label: str, settled: Records) -> None:
+    """Account for the records, and raise if none is left."""
+    if not (settled.fate == Fate.USED).any():
+        raise NicheCheckError(f"No record is on a cell of the study area that has data. {settled.account()}")
+    job.note(f"{label}: {settled.account()}")
+
+
+def warn_of_fits(job: Job, failed: int, unconverged: int, cause: str = "") -> None:
+    """Report fits that went wrong."""
+    if failed:
+        job.warn(f"{failed:,} fits failed. A failed null fit counts as beating the species. {cause}".strip())
+    if unconverged:
+        job.warn(f"{unconverged:,} fits stopped short of the optimum. Their values are used as they are.")
