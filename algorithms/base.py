@@ -25,6 +25,16 @@ ICON = str(Path(__file__).parent.parent / "icons" / "nichecheck.svg")
 SIGNIFICANCE, PROJECTION, PREPARATION = "Model significance", "Projection", "Data"
 
 
+def with_stand_in_tables(algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any]) -> dict[str, Any]:
+    """The values for QGIS to check. It would refuse a .txt table, and scan all of a .csv."""
+    stand_in = QgsVectorLayer("None", "table", "memory")
+    return parameters | {
+        definition.name(): stand_in
+        for definition in algorithm.parameterDefinitions()
+        if definition.metadata().get("table") and is_text_file(parameters.get(definition.name()))
+    }
+
+
 class Algorithm(QgsProcessingAlgorithm):
     """A subclass declares its texts and parameters, and does its work on a `Job`."""
 
@@ -74,14 +84,7 @@ class Algorithm(QgsProcessingAlgorithm):
             self.addOutput(QgsProcessingOutputNumber(name, label))
 
     def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> Any:
-        # We read text tables ourselves. QGIS would refuse a .txt, and scan all of a .csv.
-        stand_in = QgsVectorLayer("None", "table", "memory")
-        tables = {
-            definition.name(): stand_in
-            for definition in self.parameterDefinitions()
-            if definition.metadata().get("table") and is_text_file(parameters.get(definition.name()))
-        }
-        return super().checkParameterValues({**parameters, **tables}, context)
+        return super().checkParameterValues(with_stand_in_tables(self, parameters), context)
 
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback

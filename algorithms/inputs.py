@@ -24,6 +24,9 @@ from ..layers.records import Fate, Records, read_records
 from ..layers.regions import Polygons, Region
 from ..layers.stack import Stack
 from ..layers.survey import Survey, survey
+from ..core.simulation import Measured
+from ..layers.rasters import Preview
+from ..reports.methods import Run
 from .job import Job
 
 
@@ -127,7 +130,6 @@ class Setting:
     effort_raster: Stack | None
     survey: Survey
     study: Study
-    occurrences: Records | None
     pools: dict[str, Pool]
     """`area`, and with collections also `collections` and `effort`."""
 
@@ -144,6 +146,15 @@ class Setting:
             pool = self.pools.get("collections", self.pools["area"])
             chosen["spatial"] = SpatialPool(self.located(pool.cells), pool.size)
         return chosen
+
+    def collection_map(self) -> Preview | None:
+        """A picture with 0 on the study area and 1 on the collection cells, if there are any."""
+        if "collections" not in self.pools:
+            return None
+        picture = Preview(self.stack.grid, self.stack.extent(self.region), 400)
+        for value, name in enumerate(("area", "collections")):
+            picture.mark(self.pools[name].cells.ids, value)
+        return picture
 
 
 def setting(job: Job, stack: Stack, occurrences: Records | None, progress: Progress) -> Setting:
@@ -173,7 +184,18 @@ def setting(job: Job, stack: Stack, occurrences: Records | None, progress: Progr
         pools |= found.record_pools(settled["Collections"], settled.get("Occurrences"))
     if "collections" in pools:
         job.note(f"There are {pools['collections'].size:,} collection cells.")
-    return Setting(stack, region, raster, found, study(job, stack, found), settled.get("Occurrences"), pools)
+    return Setting(stack, region, raster, found, study(job, stack, found), pools)
+
+
+def species_setting(job: Job, stack: Stack, progress: Progress) -> tuple[Setting, Records, dict[str, Cells]]:
+    """The setting, the occurrences, and the cells of the SPECIES among them."""
+    placed = records(job, "OCCURRENCES", stack.grid)
+    if placed is None:
+        raise NicheCheckError("OCCURRENCES is empty. Choose a layer or a file of records.")
+    selected = placed.select(job.text("SPECIES"))
+    read = setting(job, stack, placed, progress)
+    settled = read.survey.records[0]
+    return read, settled, read.survey.species(settled, selected)
 
 
 def note_records(job: Job, label: str, settled: Records) -> None:
@@ -183,9 +205,21 @@ def note_records(job: Job, label: str, settled: Records) -> None:
     job.note(f"{label}: {settled.account()}")
 
 
-def warn_of_fits(job: Job, failed: int, unconverged: int, cause: str = "") -> None:
+def warn_of_fits(job: Job, measured: Sequence[Measured]) -> None:
     """Report fits that went wrong."""
-    if failed:
+    if failed := sum(sets.failed for sets in measured):
+        cause = next((sets.failure for sets in measured if sets.failure), "")
         job.warn(f"{failed:,} fits failed. A failed null fit counts as beating the species. {cause}".strip())
-    if unconverged:
-        job.warn(f"{unconverged:,} fits stopped short of the optimum. Their values are used as they are.")
+    warn_of_unconverged(job, sum(sets.unconverged for sets in measured))
+
+
+def warn_of_unconverged(job: Job, fits: int) -> None:
+    """Report fits that stopped early."""
+    if fits:
+        job.warn(f"{fits:,} fits stopped short of the optimum. Their values are used as they are.")
+
+
+def run_of(job: Job, setting: Setting) -> Run:
+    """What a report says of the settings."""
+    area = setting.pools["area"].size
+    return Run(setting.stack.names, setting.study, area, job.integer("REPLICATES"), job.number("ALPHA"), job.notes, job.heartbeat)

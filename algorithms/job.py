@@ -65,7 +65,7 @@ class Job:
         """The progress of a stage that takes the bar from one percentage to another."""
 
         def report(percent: float) -> None:
-            self._feedback.setProgress(percent)
+            self._feedback.setProgress(max(percent, self._feedback.progress()))
             self.heartbeat()
 
         return stage(report, start, end)

@@ -24,7 +24,7 @@ from ..layers.bands import file_of, files_behind
 from ..layers.grid import Grid, Window
 from ..layers.rasters import RasterWriter
 from ..layers.staging import Staging
-from ..layers.styles import Ramp, class_style, ramp_style
+from ..layers.styles import Ramp
 from ..layers.vectors import Rows, driver_for, fill_sink, write_table
 from .job import Job
 
@@ -82,17 +82,9 @@ class Outputs(ExitStack):
 
     def raster(
         self, name: str, grid: Grid, extent: Window, bands: Sequence[str], kind: str = "float32", classes: Ramp = ()
-    ) -> RasterWriter | None:
-        """Open a raster, which stays open until the run ends. Classes also give it its style."""
-        if name not in self:
-            return None
-        if classes:
-            self.style(name, class_style(classes))
+    ) -> RasterWriter:
+        """Open a raster, which stays open until the run ends."""
         return self._writers.enter_context(RasterWriter(self._staged[name], grid, extent, bands, kind, classes))
-
-    def ramp(self, name: str, ramp: Ramp) -> None:
-        """Colour a raster continuously."""
-        self.style(name, ramp_style(ramp))
 
     def style(self, name: str, style: str) -> None:
         """Give an output its QML style."""
@@ -112,6 +104,7 @@ class Outputs(ExitStack):
 
     def file(self, path: Path) -> Path:
         """Where to write, for now, a file that no parameter names."""
+        path.parent.mkdir(parents=True, exist_ok=True)
         return self._staging.reserve(path.name, path, ())
 
     def publish(self) -> dict[str, Any]:

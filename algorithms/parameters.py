@@ -77,9 +77,9 @@ def text(name: str, label: str, help_: str, default: str | None = None) -> Defin
     return helped(QgsProcessingParameterString(name, label, default, optional=not default), help_)
 
 
-def flag(name: str, label: str, help_: str) -> Definition:
-    """A tick box that starts empty."""
-    return helped(QgsProcessingParameterBoolean(name, label, False), help_)
+def flag(name: str, label: str, help_: str, *, default: bool = False) -> Definition:
+    """A tick box."""
+    return helped(QgsProcessingParameterBoolean(name, label, default), help_)
 
 
 def number(name: str, label: str, help_: str, default: float, least: float, most: float | None = None) -> Definition:

@@ -17,18 +17,18 @@ def predictors() -> Definition:
     )
 
 
-def categorical() -> Definition:
+def categorical(help_: str = "") -> Definition:
     return p.layers(
         "CATEGORICAL",
         "Categorical predictors",
-        "Raster layers of class codes, such as soil or land cover.",
+        f"Raster layers of class codes, such as soil or land cover.{help_}",
         optional=True,
     )
 
 
-def study_area() -> Definition:
+def study_area(help_: str = "") -> Definition:
     return p.polygons(
-        "STUDY_AREA", "Study area", "Only cells whose centres lie in these polygons are used."
+        "STUDY_AREA", "Study area", f"Only cells whose centres lie in these polygons are used.{help_}"
     )
 
 
@@ -151,11 +151,11 @@ def seed() -> Definition:
     return p.number("SEED", "Random seed", "The same data, settings and seed give the same numbers.", 1, 0)
 
 
-def projection(help_: str = "") -> Definition:
+def projection() -> Definition:
     return p.layers(
         "PROJECTION",
         "Projection layers",
-        f"The same predictors for another time or place, on any grid. {help_}"
+        "The same predictors for another time or place, on any grid. "
         "By default the predictors themselves.",
         optional=True,
     )
@@ -190,6 +190,10 @@ def warp() -> Definition:
 
 def threads() -> Definition:
     return p.number("THREADS", "Threads", "0 means every core that QGIS allows. The results are the same.", 0, 0, 1024)
+
+
+def reading_and_threads() -> list[Definition]:
+    return [encoding(), warp(), threads()]
 
 
 def null_values() -> Definition:

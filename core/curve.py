@@ -9,6 +9,8 @@ from itertools import groupby
 
 import numpy as np
 
+from . import limits
+from .nullmodel import SpeciesResult, judge, with_q_values
 from .pools import Pool
 from .running import Progress, ignore_progress
 from .significance import check_replicates, critical_auc
@@ -30,6 +32,20 @@ class CurvePoint:
     sets: Measured | None
     critical: float = np.nan
     fitted: float = np.nan
+
+
+@dataclass(frozen=True)
+class FittedModel:
+    """A model that was fitted elsewhere."""
+
+    name: str
+    cells: int
+    auc: float
+
+    @property
+    def is_testable(self) -> bool:
+        """Whether null sets of its size can be fitted."""
+        return 2 <= self.cells <= limits.SET_CELLS.most
 
 
 def null_points(
@@ -72,3 +88,16 @@ def fit_curve(points: Sequence[CurvePoint]) -> list[CurvePoint]:
             curve = np.polyval(np.polyfit(size, curve, 1 + (len(segment) >= BENDS_FROM)), size)
         fitted += [replace(p, fitted=min(float(at), 1)) for p, at in zip(segment, curve)]
     return fitted
+
+
+def judge_models(models: Sequence[FittedModel], points: Sequence[CurvePoint], pools: Mapping[str, Pool], alpha: float) -> list[SpeciesResult]:
+    """Judge each model against the null sets of its own size, which `points` must include."""
+    results = []
+    for model in models:
+        own = [point for point in points if point.cells == model.cells]
+        result = SpeciesResult(model.name, model.cells, "too few or too many cells", observed={"auc": model.auc})
+        if own:
+            nulls = {point.null: point.sets for point in own if point.sets}
+            result = judge(replace(result, features=own[0].features), nulls, pools, alpha)
+        results.append(result)
+    return with_q_values(results)

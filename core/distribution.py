@@ -17,6 +17,7 @@ OUTPUT_FORMS = ("cloglog", "logistic", "raw")
 THRESHOLDS = ("max_sss", "p10_presence", "min_presence")
 ROC_SHARES = np.linspace(0, 1, 201)
 RUNS_AT_ONCE = 16
+RESPONSES = 4
 
 
 @dataclass(frozen=True)
@@ -56,11 +57,14 @@ class Distribution:
             squares += step * step * (1 - 1 / run)
         return mean, np.sqrt(squares / max(len(self.models) - 1, 1))
 
-    def response(self, typical: Floats, predictor: int, levels: Floats) -> Floats:
-        """The mean prediction as one predictor varies and the others keep typical values."""
-        values = np.tile(typical, (len(levels), 1))
-        values[:, predictor] = levels
-        return self.predict(values)[0]
+
+@dataclass(frozen=True)
+class Response:
+    """The mean prediction as one predictor varies and the others keep typical values."""
+
+    predictor: int
+    levels: Floats
+    prediction: Floats
 
 
 def fit_distribution(study: Study, cells: Cells, protocol: Protocol) -> Distribution:
@@ -88,13 +92,20 @@ def fit_distribution(study: Study, cells: Cells, protocol: Protocol) -> Distribu
     return Distribution(models, protocol.form, summary, importance, np.mean(rocs, 0), unconverged)
 
 
-def typical_values(study: Study, cells: Cells) -> Floats:
-    """The presences' mean of each predictor, or their commonest class."""
+def response_curves(study: Study, cells: Cells, distribution: Distribution) -> list[Response]:
+    """The responses to the most important predictors, at the presences' means and commonest classes."""
     typical = cells.values.mean(axis=0)
     for predictor in study.classes:
         codes, counts = np.unique(cells.values[:, predictor], return_counts=True)
         typical[predictor] = codes[counts.argmax()]
-    return typical
+    responses = []
+    for predictor in np.argsort(-distribution.importance, kind="stable")[:RESPONSES].tolist():
+        column = study.background.values[:, predictor]
+        levels = study.classes.get(predictor, np.linspace(column.min(), column.max(), 80))
+        values = np.tile(typical, (len(levels), 1))
+        values[:, predictor] = levels
+        responses.append(Response(predictor, levels, distribution.predict(values)[0]))
+    return responses
 
 
 def _summary(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from . import limits
 from .cells import Cells
-from .pools import Pool
+from .pools import NULLS, Pool
 from .running import Progress, ignore_progress
 from .significance import Comparison, check_replicates, compare, critical_auc, q_values
 from .simulation import Experiment, Measured, Request, simulate
@@ -47,6 +47,13 @@ class SpeciesResult:
     p_value: float | None = None
     q_value: float | None = None
     significant: bool | None = None
+    own: Measured | None = None
+    """The fit of the species' own cells."""
+
+    @property
+    def verdict(self) -> str:
+        """In words."""
+        return {True: "significant", False: "not significant", None: "not tested"}[self.significant]
 
 
 def too_few_cells(cells: int, fewest: int) -> str | None:
@@ -54,14 +61,6 @@ def too_few_cells(cells: int, fewest: int) -> str | None:
     if not cells:
         return "no usable record in the study area"
     return f"too few cells: {cells}, and {fewest} are needed" if cells < fewest else None
-
-
-def too_many_cells(cells: int, null: str, pool: Pool) -> str:
-    """The status of a species that would take up most of the deciding pool."""
-    return (
-        f"no verdict: its {cells} cells are more than half of the {pool.size} in the '{null}' "
-        "pool, so null sets would be nearly the same cells"
-    )
 
 
 def null_model_test(
@@ -86,10 +85,10 @@ def null_model_test(
     fewest = max(min_cells, STATISTICS[statistic].fewest_cells)
 
     requests: dict[object, Request] = {}
-    keys: dict[str, dict[str | None, object]] = {}
+    keys: dict[str, dict[str, object]] = {}
     for name, cells in species.items():
         if fewest <= len(cells) <= limits.SET_CELLS.most:
-            keys[name] = {None: name}
+            keys[name] = {}
             requests[name] = Request(None, cells)
             for null in experiment.nulls:
                 if request := experiment.request(null, cells, replicates):
@@ -100,49 +99,54 @@ def null_model_test(
     results = []
     for name, cells in species.items():
         if name in keys:
-            own = {null: measured[key] for null, key in keys[name].items()}
-            results.append(_judge(experiment, name, len(cells), own, alpha))
+            result = _observed(experiment, name, len(cells), measured[name])
+            nulls = {null: measured[key] for null, key in keys[name].items()}
+            results.append(judge(result, nulls, pools, alpha) if result.observed else result)
         else:
             too_large = f"too many cells: the limit is {limits.SET_CELLS.most:,}"
             status = too_few_cells(len(cells), fewest) or too_large
             results.append(SpeciesResult(name, len(cells), status))
 
-    tested = [index for index, result in enumerate(results) if result.status == OK]
-    for index, q_value in zip(tested, q_values(np.array([results[i].p_value for i in tested]))):
-        results[index] = replace(results[index], q_value=float(q_value))
-    return results
+    return with_q_values(results)
 
 
-def _judge(
-    experiment: Experiment, name: str, cells: int, measured: dict[str | None, Measured], alpha: float
-) -> SpeciesResult:
-    own = measured[None]
-    result = SpeciesResult(
-        name,
-        cells,
-        f"the fit failed: {own.failure or 'its scores are not finite'}",
-        experiment.study.engine.describe(cells),
-        failed_fits=sum(sets.failed for sets in measured.values()),
-        unconverged_fits=sum(sets.unconverged for sets in measured.values()),
+def with_q_values(results: Sequence[SpeciesResult]) -> list[SpeciesResult]:
+    """The results, with false discovery rates among those that have a verdict."""
+    rates = iter(q_values(np.array([own.p_value for own in results if own.status == OK])).tolist())
+    return [replace(own, q_value=next(rates)) if own.status == OK else own for own in results]
+
+
+def judge(result: SpeciesResult, nulls: Mapping[str, Measured], pools: Mapping[str, Pool], alpha: float) -> SpeciesResult:
+    """Give a verdict on the observed measures. `nulls` lacks the pools that are too small."""
+    compared = {}
+    for null, sets in nulls.items():
+        comparisons = {
+            measure: compare(value, column, lower_is_better=measure == "omission")
+            for (measure, value), column in zip(result.observed.items(), sets.values.T)
+        }
+        compared[null] = NullResult(sets, critical_auc(sets.auc, alpha), comparisons)
+    result = replace(
+        result,
+        nulls=compared,
+        failed_fits=result.failed_fits + sum(sets.failed for sets in nulls.values()),
+        unconverged_fits=result.unconverged_fits + sum(sets.unconverged for sets in nulls.values()),
     )
-    if own.failed:
-        return result
 
-    observed = dict(zip(STATISTICS[experiment.statistic].measures, own.values[0].tolist()))
-    nulls = {}
-    for null, sets in measured.items():
-        if null is not None:
-            comparisons = {
-                measure: compare(value, column, lower_is_better=measure == "omission")
-                for (measure, value), column in zip(observed.items(), sets.values.T)
-            }
-            nulls[null] = NullResult(sets, critical_auc(sets.auc, alpha), comparisons)
-    result = replace(result, observed=observed, nulls=nulls)
-
-    deciding = experiment.nulls[-1]
+    deciding = max(pools, key=NULLS.index)
     if deciding not in nulls:
-        return replace(result, status=too_many_cells(cells, deciding, experiment.pools[deciding]))
-    p_value = nulls[deciding].comparisons["auc"].p_value
-    return replace(
-        result, status=OK, decided_by=deciding, p_value=p_value, significant=p_value <= alpha
-    )
+        status = (
+            f"no verdict: its {result.cells} cells are more than half of the {pools[deciding].size} "
+            f"in the '{deciding}' pool, so null sets would be nearly the same cells"
+        )
+        return replace(result, status=status)
+    p_value = compared[deciding].comparisons["auc"].p_value
+    return replace(result, status=OK, decided_by=deciding, p_value=p_value, significant=p_value <= alpha)
+
+
+def _observed(experiment: Experiment, name: str, cells: int, own: Measured) -> SpeciesResult:
+    features = experiment.study.engine.describe(cells)
+    result = SpeciesResult(name, cells, OK, features, own=own, failed_fits=own.failed, unconverged_fits=own.unconverged)
+    if own.failed:
+        return replace(result, status=f"the fit failed: {own.failure or 'its scores are not finite'}")
+    measures = STATISTICS[experiment.statistic].measures
+    return replace(result, observed=dict(zip(measures, own.values[0].tolist())))

@@ -13,6 +13,7 @@ _TOKEN = re.compile(r"\d+|[^\W\d_]+")
 _BIO = re.compile(r"(?<![a-z])bio(?:clim|c)?[\W_]*(?:10_(?=\d\d?(?![\dms])))?0*([1-9]|1\d)(?!\d)")
 _CMIP5_BIO = re.compile(r"[a-z]{2}(?:\d\d|lgm|mid)bi(?:[57]0)?([1-9]|1\d)")
 _SYNONYMS = {"alt": "elev", "altitude": "elev", "elevation": "elev", "dem": "elev"}
+_PERIOD = re.compile(r"(?<![a-z\d])(?:(?:19|2[01])\d\ds?|(?:ssp|rcp)_?\d+|current|present|future|past|lgm)(?![a-z\d])")
 _BAND = re.compile(r" band (\d+)$")
 
 
@@ -30,7 +31,7 @@ def pair_layers(training: Sequence[str], projection: Sequence[str], by: str = "n
 
     found: dict[int, int] = {}
     doubtful = []
-    for keys in (_each(_tokens), _each(_bioclim), _distinctive, _each(_known_variable)):
+    for keys in (_each(_tokens), _each(_bioclim), _each(_timeless), _distinctive, _each(_known_variable)):
         ours, theirs = keys(training), keys(projection)
         for index, key in enumerate(ours):
             partners = [i for i, other in enumerate(theirs) if key and other == key]
@@ -78,6 +79,12 @@ def _bioclim(name: str) -> str | None:
     """The number of a bioclimatic variable, as WorldClim and CHELSA write it."""
     match = _BIO.search(name.casefold()) or _CMIP5_BIO.fullmatch(name.casefold())
     return match[1] if match and not _BAND.search(name) else None
+
+
+def _timeless(name: str) -> tuple[str, ...] | None:
+    """The words and numbers that remain without a year, a period or a scenario."""
+    words = _tokens(_PERIOD.sub(" ", name.casefold()))
+    return None if _BAND.search(name) or all(map(str.isdecimal, words)) else words
 
 
 def _known_variable(name: str) -> str | None:

@@ -78,6 +78,11 @@ def coordinate(cell: Any) -> float:
     return float(text)
 
 
+def decimal(text: str) -> float:
+    """A number with a decimal point or a decimal comma."""
+    return float(text.replace(",", "."))
+
+
 def species_name(species: str, genus: str = "") -> str:
     """A tidy name, with the genus put before a bare epithet. Empty if there is none.
 

@@ -90,11 +90,12 @@ def cells_in_km(grid: Grid, km: float) -> int:
     return int(km / np.nanmin(np.linalg.norm([south - here, east - here], axis=-1))) + 1
 
 
-def outline_points(geometries: Sequence[ogr.Geometry], grid: Grid) -> Floats:
+def outline_points(geometries: Sequence[ogr.Geometry], grid: Grid, heartbeat: Callable[[], None]) -> Floats:
     """(n, 2) points so close along the geometries that they stand for them in distances."""
     spacing = min(grid.cell_width, grid.cell_height) / VERTICES_PER_CELL
     runs = [np.zeros((0, 2))]
     for geometry in geometries:
+        heartbeat()
         dense = geometry.Clone()
         dense.Segmentize(spacing)
         runs += _vertices(dense)

@@ -9,7 +9,7 @@ from types import TracebackType
 import numpy as np
 from osgeo import gdal, gdal_array
 
-from ..core.arrays import Flags, Floats
+from ..core.arrays import Flags, Floats, Ints
 from .gdal_errors import checked
 from .grid import Grid, Window
 from .stack import TILE
@@ -78,12 +78,16 @@ class RasterWriter:
             if rows.stop % TILE == 0 or window.bottom == self._extent.bottom:
                 raster.FlushCache()
 
+    def write_mask(self, window: Window, mask: Flags) -> None:
+        """Write 1 and 0 in every cell of a window."""
+        self.write(window, np.ones(window.shape, bool), mask.ravel())
+
 
 class Preview:
     """A raster thinned to the size of a figure, gathered as its blocks go by."""
 
     def __init__(self, grid: Grid, extent: Window, side: int = 700) -> None:
-        self._extent = extent
+        self._whole, self._extent = grid, extent
         self._step = -(-max(extent.shape) // side)
         self.grid = grid.crop(extent)
         self.image = np.full([-(-length // self._step) for length in extent.shape], np.nan, np.float32)
@@ -96,3 +100,9 @@ class Preview:
         thinned = full[-top % self._step :: self._step, -left % self._step :: self._step]
         top, left = -(-top // self._step), -(-left // self._step)
         self.image[top : top + thinned.shape[0], left : left + thinned.shape[1]] = thinned
+
+    def mark(self, ids: Ints, value: float) -> None:
+        """Give a value to the pixels that hold these cells of the whole grid."""
+        rows, columns = self._whole.rows_and_columns(ids)
+        top, left = self._extent[:2]
+        self.image[(rows - top) // self._step, (columns - left) // self._step] = value

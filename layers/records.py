@@ -113,6 +113,14 @@ class Records:
         left_out = f"{len(self.fate) - counts[0]:,} left out" + f" ({', '.join(reasons)})" * bool(reasons)
         return f"'{self.source}' has {len(self.fate):,} records: {counts[0]:,} used, {left_out}."
 
+    def counts(self) -> dict[str, tuple[int, int]]:
+        """For each species, how many records it has and how many of them are used."""
+        every, used = (
+            np.bincount(self.species[which], minlength=len(self.names)).tolist()
+            for which in (self.species != NO_SPECIES, self.fate == Fate.USED)
+        )
+        return dict(zip(self.names, zip(every, used)))
+
     def select(self, wanted: str) -> list[int]:
         """The species in a list of names with semicolons between them; all if it is empty."""
         known = {columns.species_key(name): index for index, name in enumerate(self.names)}

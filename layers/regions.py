@@ -113,9 +113,12 @@ class Buffer:
         return np.asarray(self._tree.query(known, distance_upper_bound=most * (1 + 1e-9))[0])
 
 
-class Both:
-    """The cells that two regions share."""
+def both(first: Region | None, second: Region | None) -> Region | None:
+    """The cells in both regions. None stands for every cell."""
+    return _Both(first, second) if first and second else first or second
 
+
+class _Both:
     def __init__(self, first: Region, second: Region) -> None:
         self._first, self._second = first, second
         self.window = first.window & second.window

@@ -24,6 +24,7 @@ EXDET_RAMP = (
 )
 SEQUENTIAL = ("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725")
 CLASS_COLOURS = ("#e9ecef", "#e69f00", "#0072b2", "#7b2d6e")
+YES_NO_COLOURS = ("#e9ecef", "#1b7f3b")
 VERDICT_COLOURS = {"significant": "#0072b2", "not significant": "#e69f00", "not tested": "#888888"}
 
 Ramp = Sequence[tuple[float, str, str]]
@@ -35,10 +36,11 @@ def sequential(low: float, high: float) -> Ramp:
     return [(value, colour, f"{value:.3g}") for value, colour in zip(steps, SEQUENTIAL)]
 
 
-def distinct_colours(count: int) -> list[str]:
-    """Colours for unordered classes."""
-    hues = [colorsys.hsv_to_rgb(i * 0.618 % 1, 0.45 + 0.2 * (i % 3), 0.95 - 0.2 * (i % 2)) for i in range(count)]
-    return ["#" + bytes(round(255 * part) for part in hue).hex() for hue in hues]
+def named_classes(names: Sequence[str]) -> Ramp:
+    """Unordered classes, numbered from 1, in colours that differ from their neighbours'."""
+    hues = [colorsys.hsv_to_rgb(i * 0.618 % 1, 0.45 + 0.2 * (i % 3), 0.95 - 0.2 * (i % 2)) for i in range(len(names))]
+    colours = ["#" + bytes(round(255 * part) for part in hue).hex() for hue in hues]
+    return list(zip(range(1, len(names) + 1), colours, names))
 
 
 def ramp_style(ramp: Ramp) -> str:

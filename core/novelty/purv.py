@@ -48,6 +48,12 @@ class Purv(Similarity):
         labels = [f"{names[y]} ~ {names[x]}" for y, x in self.pairs]
         super().__init__(training, Variables(watched, explanatory, self.slopes), labels, envelope)
 
+    def raw_lines(self) -> tuple[Floats, Floats]:
+        """Each pair's slope and intercept in the layers' own units."""
+        moments, (response, explanatory) = self._training.moments, self.pairs.T
+        slope = self.slopes * moments.spread[response] / moments.spread[explanatory]
+        return slope, moments.mean[response] - slope * moments.mean[explanatory]
+
 
 def novelty_classes(purv: Floats, mess: Floats) -> Ints:
     """Positions in CLASSES."""

@@ -103,9 +103,9 @@ class Similarity:
         if len(self._ranged):
             self._ranks = Ranks(self._sorted_values(sample), len(self._ranged))
 
-    def variables(self, values: Floats) -> Floats:
+    def variables(self, values: Floats, which: slice = slice(None)) -> Floats:
         """The (variables, cells) values, in standard deviations of the response."""
-        return self._plain @ self._standardise(values)
+        return self._plain[which] @ self._standardise(values)
 
     def score(self, values: Floats) -> Scores:
         """Score (predictors, cells) values."""

@@ -1,0 +1,137 @@
+"""Collection-bias test."""
+
+from __future__ import annotations
+
+from dataclasses import astuple
+from typing import Any
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..core.bias import BiasResult, collection_bias_test, predictor_bias
+from ..core.distribution import Protocol, fit_distribution
+from ..core.errors import NicheCheckError
+from ..core.significance import check_replicates
+from ..layers.stack import Block
+from ..layers.styles import sequential
+from ..layers.survey import read_effort
+from ..layers.vectors import Rows
+from ..reports.bias import bias_report
+from . import inputs, shared
+from . import parameters as p
+from .base import SIGNIFICANCE, Algorithm
+from .job import Job
+from .mapping import Maps, over_blocks
+from .null_tables import null_values_table
+from .outputs import Outputs
+
+BY_PREDICTOR = {"predictor": str, "mean_shift": float, "ks_distance": float, "range_share": float}
+
+
+class CollectionBiasTest(Algorithm):
+    ID = "collectionbiastest"
+    TITLE = "Collection-bias test"
+    GROUP = SIGNIFICANCE
+    HELP = """Tests whether collectors sampled the environments of the area unevenly (Raes & ter Steege 2007).
+
+    All cells with a collection are modelled as if they were one species, and compared with as many
+    random cells. If they are significant, the collections are biased, and each species must be
+    tested against the collection cells and not against the whole area.
+
+    Give either the collections or a raster of effort."""
+    NUMBERS = {"BIASED": "1 if biased, else 0", "AUC": "AUC", "P_VALUE": "p-value"}
+
+    def definitions(self) -> list[p.Definition]:
+        return [
+            shared.predictors(),
+            shared.collections(),
+            shared.collection_raster(),
+            shared.study_area(),
+            shared.replicates(),
+            *p.advanced(
+                shared.categorical(),
+                shared.alpha(),
+                *shared.model_settings(),
+                *shared.collection_fields(),
+                *shared.reading_and_threads(),
+            ),
+            p.table_output("OUTPUT", "Collection-bias test", "One row with the AUC and the verdict."),
+            p.table_output("PREDICTOR_BIAS", "Bias by predictor", "How the collection cells differ from the area in each predictor."),
+            p.raster_output("EFFORT", "Collection effort", "Species recorded per cell. The tests accept it as a raster of effort."),
+            p.raster_output("BIAS_MAP", "Bias map", "The fitted model: which environments collectors favoured, from 0 to 1."),
+            shared.null_values(),
+            p.report("The verdict, figures and a methods paragraph."),
+        ]
+
+    def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
+        if not inputs.has_collections(job):
+            raise NicheCheckError("Give COLLECTIONS or COLLECTION_RASTER: where collectors went.")
+        replicates, alpha = job.integer("REPLICATES"), job.number("ALPHA")
+        check_replicates(replicates, alpha)
+        inputs.method(job)
+        setting = inputs.setting(job, inputs.predictors(job), None, job.progress(0, 10))
+        area, collections = setting.pools["area"], setting.pools["collections"]
+        with job.threads() as executor:
+            result = collection_bias_test(
+                setting.study, collections, area, replicates=replicates, alpha=alpha, executor=executor, progress=job.progress(10, 85)
+            )
+        inputs.warn_of_fits(job, [result.observed, result.nulls])
+        if len(result.tested) < collections.size:
+            job.note(f"A sample of {len(result.tested):,} collection cells was tested, so that they do not swamp the background.")
+
+        outputs.table("OUTPUT", _table(result, collections.size, area.size))
+        outputs.table("NULL_VALUES", null_values_table([("area", len(result.tested), None, result.nulls)]))
+        by_predictor = _by_predictor(job, setting) if "REPORT" in outputs or "PREDICTOR_BIAS" in outputs else []
+        outputs.table("PREDICTOR_BIAS", Rows(BY_PREDICTOR, by_predictor))
+        if "EFFORT" in outputs or "BIAS_MAP" in outputs:
+            _write_maps(job, outputs, setting, result)
+        if "REPORT" in outputs:
+            run = inputs.run_of(job, setting)
+            outputs.text("REPORT", bias_report(run, result, collections.size, by_predictor, setting.collection_map()))
+        return {"BIASED": int(result.biased), "AUC": result.auc, "P_VALUE": result.comparison.p_value}
+
+
+def _table(result: BiasResult, cells: int, area_cells: int) -> Rows:
+    row = {
+        "cells": cells,
+        "area_cells": area_cells,
+        "share": cells / area_cells,
+        "auc": result.auc,
+        "critical": result.critical,
+        "p_value": result.comparison.p_value,
+        "ses": result.comparison.effect_size,
+        "biased": int(result.biased),
+        "tested_cells": len(result.tested),
+    }
+    return Rows({name: type(value) for name, value in row.items()}, [list(row.values())])
+
+
+def _by_predictor(job: Job, setting: inputs.Setting) -> list[tuple[Any, ...]]:
+    collected, area = (setting.pools[name].cells.values.T for name in ("collections", "area"))
+    rows = []
+    for index, name in enumerate(setting.stack.names):
+        job.heartbeat()
+        bias = predictor_bias(collected[index], area[index], categorical=index in setting.stack.categorical)
+        rows.append((name, *astuple(bias)))
+    return rows
+
+
+def _write_maps(job: Job, outputs: Outputs, setting: inputs.Setting, result: BiasResult) -> None:
+    pool = setting.pools["effort"]
+    weights = np.asarray(pool.weights)
+    maps = Maps(outputs, setting.stack, setting.region)
+    maps.add("EFFORT", ["collection effort"], ramp=sequential(0, float(weights.max())))
+    maps.add("BIAS_MAP", ["collection bias"], ramp=sequential(0, 1))
+    model = fit_distribution(setting.study, result.tested, Protocol(importance=False))
+
+    def effort(block: Block) -> Floats:
+        if setting.effort_raster:
+            return read_effort(setting.effort_raster, block)
+        ids = block.ids
+        return weights.take(pool.cells.ids.searchsorted(ids), mode="clip") * pool.cells.holds(ids)
+
+    def bias(block: Block) -> Floats:
+        return model.predict(block.values.T)[0] if "BIAS_MAP" in outputs else np.zeros(0)
+
+    for block, favoured in over_blocks(job, setting.stack, setting.region, bias, job.progress(85, 97)):
+        maps.write(block, EFFORT=effort(block), BIAS_MAP=favoured)

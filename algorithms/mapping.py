@@ -1,0 +1,85 @@
+"""Streaming a stack through a calculation, into rasters and the pictures of a report."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..core.running import Progress, run_tasks, stage
+from ..layers.rasters import Preview, RasterWriter, bands_at_once
+from ..layers.regions import Region
+from ..layers.stack import Block, Stack
+from ..layers.styles import Ramp, class_style, ramp_style
+from .job import Job
+from .outputs import Outputs
+
+MOST_THREADS = 6
+"""Each holds a block in memory, and more would only wait for the one thread that reads."""
+Result = TypeVar("Result")
+
+
+def over_blocks(
+    job: Job, stack: Stack, region: Region | None, work: Callable[[Block], Result], progress: Progress, area: str = ""
+) -> Iterator[tuple[Block, Result]]:
+    """Each block with its result, from the north. If the area is named, its cells are accounted for."""
+    inside, valid, with_data = 0, 0, np.zeros(len(stack.bands), int)
+    with job.threads() as executor:
+        for block, result in run_tasks(
+            executor,
+            lambda _, block: (block, work(block)),
+            None,
+            stack.blocks(region, progress),
+            waiting=job.heartbeat,
+            ahead=min(job.thread_count, MOST_THREADS) + 1,
+        ):
+            inside, valid = inside + np.count_nonzero(block.inside), valid + block.values.shape[1]
+            with_data += block.with_data
+            yield block, result
+    if area:
+        job.note(stack.account(inside, with_data, valid, area))
+
+
+class Maps:
+    """The raster outputs over one region of a stack. One that is not wanted costs nothing."""
+
+    def __init__(self, outputs: Outputs, stack: Stack, region: Region | None) -> None:
+        self._outputs, self.stack, self.region = outputs, stack, region
+        self.extent = stack.extent(region)
+        if not self.extent.size:
+            stack.account(0, np.zeros(0), 0, "mapped area")
+        self._writers: dict[str, RasterWriter] = {}
+        self.previews: dict[tuple[str, int], Preview] = {}
+        """By output and band, if there is a report."""
+
+    def add(self, name: str, bands: Sequence[str], *, ramp: Ramp = (), classes: Ramp = (), shown: int = 0) -> None:
+        """Declare an output. The first `shown` bands get a picture."""
+        grid = self.stack.grid
+        if name in self._outputs:
+            kind = "float32" if not classes else "uint8" if classes[-1][0] < 255 else "int32"
+            self._writers[name] = self._outputs.raster(name, grid, self.extent, bands, kind, classes)
+            self._outputs.style(name, class_style(classes) if classes else ramp_style(ramp))
+        if "REPORT" in self._outputs:
+            for band in range(min(shown, len(bands))):
+                self.previews[name, band] = Preview(grid, self.extent, 700 if len(bands) == 1 else 300)
+
+    def recolour(self, name: str, ramp: Ramp) -> None:
+        """Change an output's ramp, once its values are known."""
+        self._outputs.style(name, ramp_style(ramp))
+
+    def write(self, block: Block, band: int = 0, **values: Floats) -> None:
+        """Write the values of a block's valid cells to each output named."""
+        for name, own in values.items():
+            if name in self._writers:
+                self._writers[name].write(block.window, block.valid, own, band)
+            if (name, band) in self.previews:
+                self.previews[name, band].write(block.window, block.valid, own)
+
+    def passes(self, bands: int, files: int, progress: Progress) -> Iterator[tuple[range, Progress]]:
+        """Groups of as many bands as one pass can write, each with its part of the progress."""
+        step = bands_at_once(self.extent, files)
+        for start in range(0, bands, step):
+            end = min(start + step, bands)
+            yield range(start, end), stage(progress, start / bands, end / bands)

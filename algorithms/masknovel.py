@@ -1,0 +1,58 @@
+"""Mask novel areas."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..core.errors import NicheCheckError
+from ..layers.alignment import common_grid
+from ..layers.bands import read_bands
+from ..layers.stack import Stack
+from ..layers.styles import sequential
+from . import parameters as p
+from .base import PROJECTION, Algorithm
+from .job import Job
+from .mapping import Maps
+from .outputs import Outputs
+
+
+class MaskNovel(Algorithm):
+    ID = "masknovel"
+    TITLE = "Mask novel areas"
+    GROUP = PROJECTION
+    HELP = """Blanks a suitability map wherever a PURV or MESS map is below 0.
+
+    What remains is the part of a projection that the training data can vouch for."""
+    NUMBERS = {"MASKED_SHARE": "Share of the cells that were masked"}
+
+    def definitions(self) -> list[p.Definition]:
+        return [
+            p.raster("INPUT", "Suitability", "A map of one or many species, from any program."),
+            p.layers("NOVELTY", "PURV and MESS maps", "On the same grid. A cell is kept only if it is 0 or above in all of them."),
+            p.raster_output("OUTPUT", "Trusted suitability", "The suitability, with NoData where it is novel."),
+        ]
+
+    def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
+        species, scores = read_bands(job.layers("INPUT")), read_bands(job.layers("NOVELTY"))
+        grid = common_grid(species + scores, False, job.note)
+        novelty = Stack(scores, grid)
+        maps = Maps(outputs, novelty, None)
+        maps.add("OUTPUT", [band.name for band in species], ramp=sequential(0, 1))
+        cells = masked = 0
+        highest = 0.0
+        for number, band in enumerate(species):
+            progress = job.progress(100 * number / len(species), 100 * (number + 1) / len(species))
+            for block in Stack([band], grid).blocks(None, progress):
+                scored = novelty.read(block.window)
+                familiar = np.zeros(block.window.shape, bool)
+                familiar[scored.valid] = (scored.values >= 0).all(axis=0)
+                kept = familiar[block.valid]
+                maps.write(block, number, OUTPUT=np.where(kept, block.values[0], np.nan))
+                cells, masked = cells + len(kept), masked + int(np.count_nonzero(~kept))
+                highest = block.values.max(initial=highest)
+        if not cells:
+            raise NicheCheckError("INPUT has no data where the NOVELTY maps lie.")
+        maps.recolour("OUTPUT", sequential(0, highest))
+        return {"MASKED_SHARE": masked / cells}

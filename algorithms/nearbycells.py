@@ -1,0 +1,67 @@
+"""Cells near features."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..core.errors import NicheCheckError
+from ..layers.geometries import cells_in_km, outline_points, read_geometries
+from ..layers.regions import Buffer, Polygons
+from ..layers.styles import YES_NO_COLOURS
+from . import inputs, shared
+from . import parameters as p
+from .base import PREPARATION, Algorithm
+from .job import Job
+from .mapping import Maps, over_blocks
+from .outputs import Outputs
+
+
+class NearbyCells(Algorithm):
+    ID = "nearbycells"
+    TITLE = "Cells near features"
+    GROUP = PREPARATION
+    HELP = """Marks the cells near roads, rivers, towns or reserves: where collectors are likely to have gone.
+
+    With no database of collections, give the result to the null-model test or the collection-bias
+    test as the raster of collection effort (Raes & ter Steege 2007).
+
+    A cell is near if a feature passes through it, or if its centre is inside a polygon or within
+    the distance of a feature, measured on the ground."""
+    NUMBERS = {"CELLS": "Cells near a feature", "SHARE": "Their share of the cells with data"}
+
+    def definitions(self) -> list[p.Definition]:
+        return [
+            shared.predictors(),
+            p.layers("LAYERS", "Features", "Point, line or polygon layers, in any CRS.", kind=p.SourceType.TypeVectorAnyGeometry),
+            p.number("DISTANCE_KM", "Distance (km)", "The ground distance within which a cell is near.", 5.0, 0),
+            shared.study_area(),
+            *p.advanced(shared.warp()),
+            p.raster_output("OUTPUT", "Nearby cells", "1 near a feature and 0 elsewhere, on the predictors' grid."),
+        ]
+
+    def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
+        stack, km = inputs.predictors(job), job.number("DISTANCE_KM")
+        grid = stack.grid
+        maps = Maps(outputs, stack, inputs.area(job, "STUDY_AREA", grid))
+        maps.add("OUTPUT", [f"within {km:g} km"], classes=list(zip((0, 1), YES_NO_COLOURS, ("far", "near"))))
+        margin = cells_in_km(grid, km)
+        geometries = []
+        for layer in job.layers("LAYERS"):
+            own = read_geometries(layer, grid, job.heartbeat, margin)
+            if not own:
+                job.warn(f"No feature of '{layer.name()}' is near the rasters. Check its CRS.")
+            geometries += own
+        around = Buffer(outline_points(geometries, grid, job.heartbeat), km, grid)
+        within = Polygons([own for own in geometries if own.GetDimension() == 2], grid)
+
+        cells = near_cells = 0
+        for block, close in over_blocks(job, stack, maps.region, lambda block: around.mask(block.window), job.progress(10, 100), "study area"):
+            near = (close | within.mask(block.window))[block.valid]
+            maps.write(block, OUTPUT=near)
+            cells, near_cells = cells + len(near), near_cells + int(np.count_nonzero(near))
+        if not near_cells:
+            raise NicheCheckError(f"No cell with data lies within {km:g} km of a feature. Check the layers' CRS, or raise DISTANCE_KM.")
+        job.note(f"{near_cells:,} of the {cells:,} cells are near a feature.")
+        return {"CELLS": near_cells, "SHARE": near_cells / cells}

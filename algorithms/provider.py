@@ -1,0 +1,46 @@
+"""The list of algorithms in the toolbox."""
+
+from __future__ import annotations
+
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from .base import ICON
+from .chains import shipped_chains
+from .collectionbiastest import CollectionBiasTest
+from .exampledata import ExampleData
+from .exdetmap import ExDetMap
+from .masknovel import MaskNovel
+from .maxentmap import MaxentMap
+from .messmap import MessMap
+from .nearbycells import NearbyCells
+from .nullauccurve import NullAucCurve
+from .nullmodeltest import NullModelTest
+from .purvmap import PurvMap
+
+ALGORITHMS = (NullModelTest, CollectionBiasTest, NullAucCurve, MaxentMap, PurvMap, MessMap, ExDetMap, MaskNovel, NearbyCells, ExampleData)
+
+
+class Provider(QgsProcessingProvider):
+    """NicheCheck's algorithms and chains."""
+
+    ID = "nichecheck"
+
+    def id(self) -> str:
+        return self.ID
+
+    def name(self) -> str:
+        return "NicheCheck"
+
+    def icon(self) -> QIcon:
+        return QIcon(ICON)
+
+    def svgIconPath(self) -> str:
+        return ICON
+
+    def supportedOutputRasterLayerExtensions(self) -> list[str]:
+        return ["tif", "tiff"]
+
+    def loadAlgorithms(self) -> None:
+        for algorithm in [kind() for kind in ALGORITHMS] + shipped_chains():
+            self.addAlgorithm(algorithm)

@@ -1,0 +1,26 @@
+"""Registers the Processing provider."""
+
+from __future__ import annotations
+
+from qgis.core import QgsApplication
+
+from .algorithms.provider import Provider
+
+
+class Plugin:
+    """The desktop calls `initGui`; qgis_process calls only `initProcessing`."""
+
+    def __init__(self) -> None:
+        self._provider: Provider | None = None
+
+    def initProcessing(self) -> None:
+        if self._provider is None:
+            self._provider = Provider()
+            QgsApplication.processingRegistry().addProvider(self._provider)
+
+    def initGui(self) -> None:
+        self.initProcessing()
+
+    def unload(self) -> None:
+        QgsApplication.processingRegistry().removeProvider(Provider.ID)
+        self._provider = None
