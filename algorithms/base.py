@@ -25,7 +25,9 @@ ICON = str(Path(__file__).parent.parent / "icons" / "nichecheck.svg")
 SIGNIFICANCE, PROJECTION, PREPARATION = "Model significance", "Projection", "Data"
 
 
-def with_stand_in_tables(algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any]) -> dict[str, Any]:
+def with_stand_in_tables(
+    algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any]
+) -> dict[str, Any]:
     """The values for QGIS to check. It would refuse a .txt table, and scan all of a .csv."""
     stand_in = QgsVectorLayer("None", "table", "memory")
     return parameters | {
@@ -83,11 +85,16 @@ class Algorithm(QgsProcessingAlgorithm):
         for name, label in self.NUMBERS.items():
             self.addOutput(QgsProcessingOutputNumber(name, label))
 
-    def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> Any:
+    def checkParameterValues(
+        self, parameters: dict[str, Any], context: QgsProcessingContext
+    ) -> Any:
         return super().checkParameterValues(with_stand_in_tables(self, parameters), context)
 
     def processAlgorithm(
-        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+        self,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
     ) -> dict[str, Any]:
         job = Job(self, parameters, context, feedback or QgsProcessingFeedback())
         try:

@@ -28,7 +28,9 @@ class Chain(QgsProcessingModelAlgorithm):
     def createInstance(self) -> Chain:
         return Chain(self._path)
 
-    def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> Any:
+    def checkParameterValues(
+        self, parameters: dict[str, Any], context: QgsProcessingContext
+    ) -> Any:
         return super().checkParameterValues(with_stand_in_tables(self, parameters), context)
 
 

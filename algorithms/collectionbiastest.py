@@ -55,10 +55,24 @@ class CollectionBiasTest(Algorithm):
                 *shared.collection_fields(),
                 *shared.reading_and_threads(),
             ),
-            p.table_output("OUTPUT", "Collection-bias test", "One row with the AUC and the verdict."),
-            p.table_output("PREDICTOR_BIAS", "Bias by predictor", "How the collection cells differ from the area in each predictor."),
-            p.raster_output("EFFORT", "Collection effort", "Species recorded per cell. The tests accept it as a raster of effort."),
-            p.raster_output("BIAS_MAP", "Bias map", "The fitted model: which environments collectors favoured, from 0 to 1."),
+            p.table_output(
+                "OUTPUT", "Collection-bias test", "One row with the AUC and the verdict."
+            ),
+            p.table_output(
+                "PREDICTOR_BIAS",
+                "Bias by predictor",
+                "How the collection cells differ from the area in each predictor.",
+            ),
+            p.raster_output(
+                "EFFORT",
+                "Collection effort",
+                "Species recorded per cell. The tests accept it as a raster of effort.",
+            ),
+            p.raster_output(
+                "BIAS_MAP",
+                "Bias map",
+                "The fitted model: which environments collectors favoured, from 0 to 1.",
+            ),
             shared.null_values(),
             p.report("The verdict, figures and a methods paragraph."),
         ]
@@ -73,22 +87,43 @@ class CollectionBiasTest(Algorithm):
         area, collections = setting.pools["area"], setting.pools["collections"]
         with job.threads() as executor:
             result = collection_bias_test(
-                setting.study, collections, area, replicates=replicates, alpha=alpha, executor=executor, progress=job.progress(10, 85)
+                setting.study,
+                collections,
+                area,
+                replicates=replicates,
+                alpha=alpha,
+                executor=executor,
+                progress=job.progress(10, 85),
             )
         inputs.warn_of_fits(job, [result.observed, result.nulls])
         if len(result.tested) < collections.size:
-            job.note(f"A sample of {len(result.tested):,} collection cells was tested, so that they do not swamp the background.")
+            job.note(
+                f"A sample of {len(result.tested):,} collection cells was tested, so that they do not swamp the background."
+            )
 
         outputs.table("OUTPUT", _table(result, collections.size, area.size))
-        outputs.table("NULL_VALUES", null_values_table([("area", len(result.tested), None, result.nulls)]))
-        by_predictor = _by_predictor(job, setting) if "REPORT" in outputs or "PREDICTOR_BIAS" in outputs else []
+        outputs.table(
+            "NULL_VALUES", null_values_table([("area", len(result.tested), None, result.nulls)])
+        )
+        by_predictor = (
+            _by_predictor(job, setting)
+            if "REPORT" in outputs or "PREDICTOR_BIAS" in outputs
+            else []
+        )
         outputs.table("PREDICTOR_BIAS", Rows(BY_PREDICTOR, by_predictor))
         if "EFFORT" in outputs or "BIAS_MAP" in outputs:
             _write_maps(job, outputs, setting, result)
         if "REPORT" in outputs:
             run = inputs.run_of(job, setting)
-            outputs.text("REPORT", bias_report(run, result, collections.size, by_predictor, setting.collection_map()))
-        return {"BIASED": int(result.biased), "AUC": result.auc, "P_VALUE": result.comparison.p_value}
+            outputs.text(
+                "REPORT",
+                bias_report(run, result, collections.size, by_predictor, setting.collection_map()),
+            )
+        return {
+            "BIASED": int(result.biased),
+            "AUC": result.auc,
+            "P_VALUE": result.comparison.p_value,
+        }
 
 
 def _table(result: BiasResult, cells: int, area_cells: int) -> Rows:
@@ -111,7 +146,9 @@ def _by_predictor(job: Job, setting: inputs.Setting) -> list[tuple[Any, ...]]:
     rows = []
     for index, name in enumerate(setting.stack.names):
         job.heartbeat()
-        bias = predictor_bias(collected[index], area[index], categorical=index in setting.stack.categorical)
+        bias = predictor_bias(
+            collected[index], area[index], categorical=index in setting.stack.categorical
+        )
         rows.append((name, *astuple(bias)))
     return rows
 
@@ -133,5 +170,7 @@ def _write_maps(job: Job, outputs: Outputs, setting: inputs.Setting, result: Bia
     def bias(block: Block) -> Floats:
         return model.predict(block.values.T)[0] if "BIAS_MAP" in outputs else np.zeros(0)
 
-    for block, favoured in over_blocks(job, setting.stack, setting.region, bias, job.progress(85, 97)):
+    for block, favoured in over_blocks(
+        job, setting.stack, setting.region, bias, job.progress(85, 97)
+    ):
         maps.write(block, EFFORT=effort(block), BIAS_MAP=favoured)

@@ -6,7 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from qgis.core import QgsGeometry, QgsPointXY, QgsProcessingContext, QgsProcessingParameterFolderDestination
+from qgis.core import (
+    QgsGeometry,
+    QgsPointXY,
+    QgsProcessingContext,
+    QgsProcessingParameterFolderDestination,
+)
 
 from ..core.island import COLUMNS, ROWS, Island, Species, make_island
 from ..layers.crs import DEGREES
@@ -36,7 +41,12 @@ class ExampleData(Algorithm):
     def definitions(self) -> list[p.Definition]:
         folder = QgsProcessingParameterFolderDestination("OUTPUT", "Folder")
         return [
-            p.flag("LOAD", "Add the layers to the project", "Where there is one, as in the desktop.", default=True),
+            p.flag(
+                "LOAD",
+                "Add the layers to the project",
+                "Where there is one, as in the desktop.",
+                default=True,
+            ),
             *p.advanced(shared.seed()),
             p.helped(folder, "Files of the same names in it are replaced."),
         ]
@@ -52,7 +62,9 @@ class ExampleData(Algorithm):
         tables = _tables(job, outputs, island, grid)
 
         for name, layer in rasters.items():
-            with RasterWriter(outputs.file(folder / name), grid, grid.window, [Path(name).stem]) as writer:
+            with RasterWriter(
+                outputs.file(folder / name), grid, grid.window, [Path(name).stem]
+            ) as writer:
                 writer.write(grid.window, np.isfinite(layer), layer[np.isfinite(layer)])
         for name, rows in tables.items():
             write_table(outputs.file(folder / name), rows, job.heartbeat)
@@ -71,7 +83,9 @@ def _tables(job: Job, outputs: Outputs, island: Island, grid: Grid) -> dict[str,
             for species in group
             for x, y in grid.coordinates(*(species.cells.T + 0.5)).round(6).tolist()
         ]
-        return Rows({"species": str, "longitude": float, "latitude": float}, rows, geometry, grid.crs)
+        return Rows(
+            {"species": str, "longitude": float, "latitude": float}, rows, geometry, grid.crs
+        )
 
     lines = [[QgsPointXY(*xy) for xy in grid.coordinates(*(road.T + 0.5))] for road in island.roads]
     roads = enumerate(map(QgsGeometry.fromPolylineXY, lines), 1)
@@ -87,5 +101,7 @@ def _tables(job: Job, outputs: Outputs, island: Island, grid: Grid) -> dict[str,
         "occurrences.gpkg": records(island.species, "Point"),
         "collections.csv": records(everyone, "NoGeometry"),
         "occurrences.csv": records(island.species, "NoGeometry"),
-        "truth.csv": Rows({"species": str, "truth": str}, [(own.name, own.truth) for own in island.species]),
+        "truth.csv": Rows(
+            {"species": str, "truth": str}, [(own.name, own.truth) for own in island.species]
+        ),
     }

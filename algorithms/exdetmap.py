@@ -37,9 +37,17 @@ class ExDetMap(Algorithm):
         return [
             *novelty.definitions(),
             p.raster_output("OUTPUT", "ExDet", "NT1 where it is below 0, else NT2."),
-            p.raster_output("NT1", "NT1", "Minus the sum of the distances outside the ranges, in ranges."),
-            p.raster_output("NT2", "NT2", "The squared Mahalanobis distance over the largest in training."),
-            p.raster_output("LIMITING_PREDICTOR", "Most influential predictor", "In novel cells, numbered from 1 and named in the legend; else 0."),
+            p.raster_output(
+                "NT1", "NT1", "Minus the sum of the distances outside the ranges, in ranges."
+            ),
+            p.raster_output(
+                "NT2", "NT2", "The squared Mahalanobis distance over the largest in training."
+            ),
+            p.raster_output(
+                "LIMITING_PREDICTOR",
+                "Most influential predictor",
+                "In novel cells, numbered from 1 and named in the legend; else 0.",
+            ),
             p.report("The map, and the predictors that drive it."),
         ]
 
@@ -48,24 +56,44 @@ class ExDetMap(Algorithm):
         names, maps = transfer.stack.names, transfer.maps
         exdet = ExDet(transfer.training)
         if exdet.rank < len(names):
-            related = f" These follow exactly from each other: {', '.join(names[i] for i in exdet.related)}." * bool(len(exdet.related))
-            job.note(f"The {len(names)} predictors have rank {exdet.rank} at float32 precision, and NT2 is taken in that rank.{related}")
+            related = (
+                f" These follow exactly from each other: {', '.join(names[i] for i in exdet.related)}."
+                * bool(len(exdet.related))
+            )
+            job.note(
+                f"The {len(names)} predictors have rank {exdet.rank} at float32 precision, and NT2 is taken in that rank.{related}"
+            )
         maps.add("OUTPUT", ["ExDet"], ramp=EXDET_RAMP, shown=1)
         maps.add("NT1", ["NT1"], ramp=EXDET_RAMP[:3])
         maps.add("NT2", ["NT2"], ramp=EXDET_RAMP[2:])
-        maps.add("LIMITING_PREDICTOR", ["most influential predictor"], classes=[(0, CLASS_COLOURS[0], "familiar"), *named_classes(names)])
+        maps.add(
+            "LIMITING_PREDICTOR",
+            ["most influential predictor"],
+            classes=[(0, CLASS_COLOURS[0], "familiar"), *named_classes(names)],
+        )
 
         # For each predictor, the cells where it leads by range and by combination.
         leads, off_relation = np.zeros((2, len(names)), int), 0
         for block, found in transfer.blocks(exdet.score):
-            maps.write(block, OUTPUT=found.combined, NT1=found.nt1, NT2=found.nt2, LIMITING_PREDICTOR=found.influential + 1)
+            maps.write(
+                block,
+                OUTPUT=found.combined,
+                NT1=found.nt1,
+                NT2=found.nt2,
+                LIMITING_PREDICTOR=found.influential + 1,
+            )
             novel = found.influential != NO_PREDICTOR
             for row, cells in zip(leads, (found.nt1 < 0, novel & (found.nt1 == 0))):
                 row += np.bincount(found.influential[cells], minlength=len(names))
             off_relation += int(np.count_nonzero(found.off_relation))
         if off_relation:
-            job.warn(f"{off_relation:,} cells break that exact relation, which NT2 cannot measure. Leave one of its predictors out.")
+            job.warn(
+                f"{off_relation:,} cells break that exact relation, which NT2 cannot measure. Leave one of its predictors out."
+            )
         if "REPORT" in outputs:
-            outputs.text("REPORT", exdet_report(transfer.run(), exdet.rank, leads, maps.previews["OUTPUT", 0]))
+            outputs.text(
+                "REPORT",
+                exdet_report(transfer.run(), exdet.rank, leads, maps.previews["OUTPUT", 0]),
+            )
         by_range, by_combination = (leads.sum(axis=1) / transfer.projection.count).tolist()
         return {"NT1_NOVEL_SHARE": by_range, "NT2_NOVEL_SHARE": by_combination, "RANK": exdet.rank}

@@ -8,24 +8,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..core import limits
+from ..core.arrays import Floats
 from ..core.cells import Cells
 from ..core.errors import NicheCheckError
 from ..core.pairing import looks_rescaled, pair_layers
-from ..core.arrays import Floats
 from ..core.pools import NULLS, Pool
 from ..core.running import Progress
+from ..core.simulation import Measured
 from ..core.spatial import SpatialPool
 from ..core.study import Method, Study
 from ..layers.alignment import common_grid
 from ..layers.bands import read_bands
 from ..layers.geometries import read_geometries
 from ..layers.grid import Grid
+from ..layers.rasters import Preview
 from ..layers.records import Fate, Records, read_records
 from ..layers.regions import Polygons, Region
 from ..layers.stack import Stack
 from ..layers.survey import Survey, survey
-from ..core.simulation import Measured
-from ..layers.rasters import Preview
 from ..reports.methods import Run
 from .job import Job
 
@@ -45,9 +45,13 @@ def projection(job: Job, training: Stack) -> Stack:
     offered = read_bands(job.layers("PROJECTION"))
     names = [[band.name for band in bands] for bands in (training.bands, offered)]
     partners = pair_layers(names[0], names[1], job.text("PAIR_BY"))
-    bands = [replace(offered[i], categorical=own.categorical) for i, own in zip(partners, training.bands)]
+    bands = [
+        replace(offered[i], categorical=own.categorical) for i, own in zip(partners, training.bands)
+    ]
     if spare := [name for index, name in enumerate(names[1]) if index not in partners]:
-        job.warn(f"These projection layers match no predictor and are not used: {', '.join(spare)}.")
+        job.warn(
+            f"These projection layers match no predictor and are not used: {', '.join(spare)}."
+        )
     for name, band in zip(training.names, bands):
         job.say(f"Pairing '{name}' with '{band.name}'.")
     return Stack(bands, common_grid(bands, job.flag("WARP"), job.note), job.flag("WARP"))
@@ -57,10 +61,14 @@ def log_pairs(job: Job, training: Stack, projected: Stack, ours: Floats, theirs:
     """Note each pair of layers with both (low, high) ranges, and warn of a change of units."""
     if projected is training:
         return
-    for band, name, partner, own, other in zip(training.bands, training.names, projected.names, ours, theirs):
+    for band, name, partner, own, other in zip(
+        training.bands, training.names, projected.names, ours, theirs
+    ):
         pair = f"'{name}' ({own[0]:.6g} to {own[1]:.6g}) is paired with '{partner}' ({other[0]:.6g} to {other[1]:.6g})."
         if looks_rescaled(own, other) and not band.categorical:
-            job.warn(f"{pair} They look ten times or more apart: check that their units are the same.")
+            job.warn(
+                f"{pair} They look ten times or more apart: check that their units are the same."
+            )
         else:
             job.note(pair)
 
@@ -89,7 +97,12 @@ def records(job: Job, name: str, grid: Grid) -> Records | None:
 def method(job: Job) -> Method:
     """The model settings."""
     limits.BACKGROUND.check(job.integer("BACKGROUND"))
-    return Method(job.text("ENGINE") or "maxent", job.text("FEATURES"), job.number("REGULARIZATION"), job.integer("SEED"))
+    return Method(
+        job.text("ENGINE") or "maxent",
+        job.text("FEATURES"),
+        job.number("REGULARIZATION"),
+        job.integer("SEED"),
+    )
 
 
 def study(job: Job, stack: Stack, found: Survey) -> Study:
@@ -97,7 +110,9 @@ def study(job: Job, stack: Stack, found: Survey) -> Study:
     made = Study(found.background, method(job), found.classes)
     for index, name in enumerate(stack.names):
         if index not in made.columns:
-            reason = "repeats another" if np.ptp(found.background.values[:, index]) else "is constant"
+            reason = (
+                "repeats another" if np.ptp(found.background.values[:, index]) else "is constant"
+            )
             job.warn(f"Predictor '{name}' {reason} in the background, so it has no effect.")
     return made
 
@@ -141,7 +156,10 @@ class Setting:
         """The pools of some nulls."""
         chosen = {null: self.pools[null] for null in nulls if null != "spatial"}
         if located:
-            chosen = {null: Pool(self.located(pool.cells), pool.weights, pool.size) for null, pool in chosen.items()}
+            chosen = {
+                null: Pool(self.located(pool.cells), pool.weights, pool.size)
+                for null, pool in chosen.items()
+            }
         if "spatial" in nulls:
             pool = self.pools.get("collections", self.pools["area"])
             chosen["spatial"] = SpatialPool(self.located(pool.cells), pool.size)
@@ -163,8 +181,14 @@ def setting(job: Job, stack: Stack, occurrences: Records | None, progress: Progr
     collections = records(job, "COLLECTIONS", stack.grid)
     raster = None
     if job.has("COLLECTION_RASTER"):
-        raster = Stack(read_bands(job.layers("COLLECTION_RASTER"))[:1], stack.grid, job.flag("WARP"))
-    given = {name: own for name, own in (("Occurrences", occurrences), ("Collections", collections)) if own}
+        raster = Stack(
+            read_bands(job.layers("COLLECTION_RASTER"))[:1], stack.grid, job.flag("WARP")
+        )
+    given = {
+        name: own
+        for name, own in (("Occurrences", occurrences), ("Collections", collections))
+        if own
+    }
     found = survey(
         stack,
         region,
@@ -187,7 +211,9 @@ def setting(job: Job, stack: Stack, occurrences: Records | None, progress: Progr
     return Setting(stack, region, raster, found, study(job, stack, found), pools)
 
 
-def species_setting(job: Job, stack: Stack, progress: Progress) -> tuple[Setting, Records, dict[str, Cells]]:
+def species_setting(
+    job: Job, stack: Stack, progress: Progress
+) -> tuple[Setting, Records, dict[str, Cells]]:
     """The setting, the occurrences, and the cells of the SPECIES among them."""
     placed = records(job, "OCCURRENCES", stack.grid)
     if placed is None:
@@ -201,7 +227,9 @@ def species_setting(job: Job, stack: Stack, progress: Progress) -> tuple[Setting
 def note_records(job: Job, label: str, settled: Records) -> None:
     """Account for the records, and raise if none is left."""
     if not (settled.fate == Fate.USED).any():
-        raise NicheCheckError(f"No record is on a cell of the study area that has data. {settled.account()}")
+        raise NicheCheckError(
+            f"No record is on a cell of the study area that has data. {settled.account()}"
+        )
     job.note(f"{label}: {settled.account()}")
 
 
@@ -209,7 +237,9 @@ def warn_of_fits(job: Job, measured: Sequence[Measured]) -> None:
     """Report fits that went wrong."""
     if failed := sum(sets.failed for sets in measured):
         cause = next((sets.failure for sets in measured if sets.failure), "")
-        job.warn(f"{failed:,} fits failed. A failed null fit counts as beating the species. {cause}".strip())
+        job.warn(
+            f"{failed:,} fits failed. A failed null fit counts as beating the species. {cause}".strip()
+        )
     warn_of_unconverged(job, sum(sets.unconverged for sets in measured))
 
 
@@ -222,4 +252,12 @@ def warn_of_unconverged(job: Job, fits: int) -> None:
 def run_of(job: Job, setting: Setting) -> Run:
     """What a report says of the settings."""
     area = setting.pools["area"].size
-    return Run(setting.stack.names, setting.study, area, job.integer("REPLICATES"), job.number("ALPHA"), job.notes, job.heartbeat)
+    return Run(
+        setting.stack.names,
+        setting.study,
+        area,
+        job.integer("REPLICATES"),
+        job.number("ALPHA"),
+        job.notes,
+        job.heartbeat,
+    )

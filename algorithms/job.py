@@ -25,6 +25,7 @@ from ..layers.crs import wkt_of
 from ..layers.records import Fields
 from ..layers.tables import Table, is_text_file
 from ..layers.text_layers import table_of
+from ..reports.page import WARNING
 
 
 class Job:
@@ -49,7 +50,7 @@ class Job:
 
     def warn(self, text: str) -> None:
         """Tell the log, prominently, and the report."""
-        self.notes.append(f"Warning: {text}")
+        self.notes.append(WARNING + text)
         self._feedback.pushWarning(text)
 
     def say(self, text: str) -> None:
@@ -141,7 +142,9 @@ class Job:
             value = value.value(self.context.expressionContext())[0]
         if isinstance(value, QgsMapLayer):
             return value
-        layer = QgsProcessingUtils.mapLayerFromString(str(value), self.context, not is_text_file(value))
+        layer = QgsProcessingUtils.mapLayerFromString(
+            str(value), self.context, not is_text_file(value)
+        )
         return layer or value
 
     def table(self, name: str, prefix: str = "") -> tuple[Table, Fields]:

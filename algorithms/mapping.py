@@ -22,7 +22,12 @@ Result = TypeVar("Result")
 
 
 def over_blocks(
-    job: Job, stack: Stack, region: Region | None, work: Callable[[Block], Result], progress: Progress, area: str = ""
+    job: Job,
+    stack: Stack,
+    region: Region | None,
+    work: Callable[[Block], Result],
+    progress: Progress,
+    area: str = "",
 ) -> Iterator[tuple[Block, Result]]:
     """Each block with its result, from the north. If the area is named, its cells are accounted for."""
     inside, valid, with_data = 0, 0, np.zeros(len(stack.bands), int)
@@ -54,16 +59,28 @@ class Maps:
         self.previews: dict[tuple[str, int], Preview] = {}
         """By output and band, if there is a report."""
 
-    def add(self, name: str, bands: Sequence[str], *, ramp: Ramp = (), classes: Ramp = (), shown: int = 0) -> None:
+    def add(
+        self,
+        name: str,
+        bands: Sequence[str],
+        *,
+        ramp: Ramp = (),
+        classes: Ramp = (),
+        shown: int = 0,
+    ) -> None:
         """Declare an output. The first `shown` bands get a picture."""
         grid = self.stack.grid
         if name in self._outputs:
             kind = "float32" if not classes else "uint8" if classes[-1][0] < 255 else "int32"
-            self._writers[name] = self._outputs.raster(name, grid, self.extent, bands, kind, classes)
+            self._writers[name] = self._outputs.raster(
+                name, grid, self.extent, bands, kind, classes
+            )
             self._outputs.style(name, class_style(classes) if classes else ramp_style(ramp))
         if "REPORT" in self._outputs:
             for band in range(min(shown, len(bands))):
-                self.previews[name, band] = Preview(grid, self.extent, 700 if len(bands) == 1 else 300)
+                self.previews[name, band] = Preview(
+                    grid, self.extent, 700 if len(bands) == 1 else 300
+                )
 
     def recolour(self, name: str, ramp: Ramp) -> None:
         """Change an output's ramp, once its values are known."""
@@ -77,7 +94,9 @@ class Maps:
             if (name, band) in self.previews:
                 self.previews[name, band].write(block.window, block.valid, own)
 
-    def passes(self, bands: int, files: int, progress: Progress) -> Iterator[tuple[range, Progress]]:
+    def passes(
+        self, bands: int, files: int, progress: Progress
+    ) -> Iterator[tuple[range, Progress]]:
         """Groups of as many bands as one pass can write, each with its part of the progress."""
         step = bands_at_once(self.extent, files)
         for start in range(0, bands, step):

@@ -30,8 +30,14 @@ class MaskNovel(Algorithm):
     def definitions(self) -> list[p.Definition]:
         return [
             p.raster("INPUT", "Suitability", "A map of one or many species, from any program."),
-            p.layers("NOVELTY", "PURV and MESS maps", "On the same grid. A cell is kept only if it is 0 or above in all of them."),
-            p.raster_output("OUTPUT", "Trusted suitability", "The suitability, with NoData where it is novel."),
+            p.layers(
+                "NOVELTY",
+                "PURV and MESS maps",
+                "On the same grid. A cell is kept only if it is 0 or above in all of them.",
+            ),
+            p.raster_output(
+                "OUTPUT", "Trusted suitability", "The suitability, with NoData where it is novel."
+            ),
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:

@@ -17,7 +17,16 @@ from .mapping import Maps
 from .outputs import Outputs
 from .species_maps import fit_species, map_species
 
-FIGURES = ("auc", "test_auc", "gain", "entropy", "min_presence", "p10_presence", "max_sss", "max_sss_area")
+FIGURES = (
+    "auc",
+    "test_auc",
+    "gain",
+    "entropy",
+    "min_presence",
+    "p10_presence",
+    "max_sss",
+    "max_sss_area",
+)
 
 
 class MaxentMap(Algorithm):
@@ -43,10 +52,34 @@ class MaxentMap(Algorithm):
             *p.advanced(
                 shared.categorical(),
                 shared.pair_by(),
-                p.number("BUFFER_KM", "Background buffer (km)", "Above 0, each species' background is the cells within this ground distance of its records.", 0.0, 0),
-                p.number("RUNS", "Runs", "Each has its own random split into training and test cells.", 1, 1),
-                p.number("TEST_PERCENT", "Test cells (%)", "The share of a species' cells that each run holds out.", 0.0, 0, 90),
-                p.choice("OUTPUT_FORMAT", "Output format", "Maxent's scales. cloglog and logistic run from 0 to 1; raw sums to 1 over the background.", OUTPUT_FORMS),
+                p.number(
+                    "BUFFER_KM",
+                    "Background buffer (km)",
+                    "Above 0, each species' background is the cells within this ground distance of its records.",
+                    0.0,
+                    0,
+                ),
+                p.number(
+                    "RUNS",
+                    "Runs",
+                    "Each has its own random split into training and test cells.",
+                    1,
+                    1,
+                ),
+                p.number(
+                    "TEST_PERCENT",
+                    "Test cells (%)",
+                    "The share of a species' cells that each run holds out.",
+                    0.0,
+                    0,
+                    90,
+                ),
+                p.choice(
+                    "OUTPUT_FORMAT",
+                    "Output format",
+                    "Maxent's scales. cloglog and logistic run from 0 to 1; raw sums to 1 over the background.",
+                    OUTPUT_FORMS,
+                ),
                 p.choice(
                     "THRESHOLD",
                     "Threshold of the binary map",
@@ -61,9 +94,22 @@ class MaxentMap(Algorithm):
             ),
             p.raster_output("OUTPUT", "Suitability", "A band per species: the mean of its runs."),
             p.raster_output("SD", "Standard deviation", "Of the suitability, over the runs."),
-            p.raster_output("BINARY", "Predicted presence", "1 where the suitability reaches the threshold, else 0."),
-            p.table_output("SUMMARY", "Model summary", "A row per species: AUCs, gain and thresholds.", by_default=True),
-            p.table_output("IMPORTANCE", "Predictor importance", "Permutation importance in percent, by species and predictor."),
+            p.raster_output(
+                "BINARY",
+                "Predicted presence",
+                "1 where the suitability reaches the threshold, else 0.",
+            ),
+            p.table_output(
+                "SUMMARY",
+                "Model summary",
+                "A row per species: AUCs, gain and thresholds.",
+                by_default=True,
+            ),
+            p.table_output(
+                "IMPORTANCE",
+                "Predictor importance",
+                "Permutation importance in percent, by species and predictor.",
+            ),
             p.report("Maps, ROC and response curves, and a methods paragraph."),
         ]
 
@@ -82,9 +128,17 @@ class MaxentMap(Algorithm):
         outputs.table("IMPORTANCE", _importance(fitted, stack.names))
         if "REPORT" in outputs:
             settings = job.text("THRESHOLD"), job.number("BUFFER_KM"), projected is not stack
-            report = distribution_report(inputs.run_of(job, setting), protocol, species, list(maps.previews.values()), *settings)
+            report = distribution_report(
+                inputs.run_of(job, setting),
+                protocol,
+                species,
+                list(maps.previews.values()),
+                *settings,
+            )
             outputs.text("REPORT", report)
-        return {"MAPPED": len(fitted)} | ({"AUC": fitted[0].summary["auc"]} if len(species) == 1 else {})
+        return {"MAPPED": len(fitted)} | (
+            {"AUC": fitted[0].summary["auc"]} if len(species) == 1 else {}
+        )
 
 
 def _protocol(job: Job, outputs: Outputs) -> Protocol:
@@ -94,7 +148,12 @@ def _protocol(job: Job, outputs: Outputs) -> Protocol:
     if runs > 1 and not test_percent:
         job.warn("With TEST_PERCENT at 0 every run would be the same model, so one was fitted.")
         runs = 1
-    return Protocol(runs, test_percent, job.text("OUTPUT_FORMAT"), "IMPORTANCE" in outputs or "REPORT" in outputs)
+    return Protocol(
+        runs,
+        test_percent,
+        job.text("OUTPUT_FORMAT"),
+        "IMPORTANCE" in outputs or "REPORT" in outputs,
+    )
 
 
 def _summary(species: Sequence[MappedSpecies]) -> Rows:
@@ -106,6 +165,9 @@ def _summary(species: Sequence[MappedSpecies]) -> Rows:
 
 def _importance(fitted: Sequence[MappedSpecies], predictors: Sequence[str]) -> Rows:
     rows = (
-        (own.name, *pair) for own in fitted if own.distribution for pair in zip(predictors, own.distribution.importance)
+        (own.name, *pair)
+        for own in fitted
+        if own.distribution
+        for pair in zip(predictors, own.distribution.importance)
     )
     return Rows({"species": str, "predictor": str, "importance": float}, rows)

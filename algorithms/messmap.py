@@ -50,5 +50,7 @@ class MessMap(Algorithm):
             novel += int(np.count_nonzero(scores.score < 0))
             flagged += scores.flagged
         if "REPORT" in outputs:
-            outputs.text("REPORT", mess_report(transfer.run(), novel, flagged, maps.previews["OUTPUT", 0]))
+            outputs.text(
+                "REPORT", mess_report(transfer.run(), novel, flagged, maps.previews["OUTPUT", 0])
+            )
         return {"MESS_NOVEL_SHARE": novel / transfer.projection.count}

@@ -34,18 +34,37 @@ class NearbyCells(Algorithm):
     def definitions(self) -> list[p.Definition]:
         return [
             shared.predictors(),
-            p.layers("LAYERS", "Features", "Point, line or polygon layers, in any CRS.", kind=p.SourceType.TypeVectorAnyGeometry),
-            p.number("DISTANCE_KM", "Distance (km)", "The ground distance within which a cell is near.", 5.0, 0),
+            p.layers(
+                "LAYERS",
+                "Features",
+                "Point, line or polygon layers, in any CRS.",
+                kind=p.SourceType.TypeVectorAnyGeometry,
+            ),
+            p.number(
+                "DISTANCE_KM",
+                "Distance (km)",
+                "The ground distance within which a cell is near.",
+                5.0,
+                0,
+            ),
             shared.study_area(),
             *p.advanced(shared.warp()),
-            p.raster_output("OUTPUT", "Nearby cells", "1 near a feature and 0 elsewhere, on the predictors' grid."),
+            p.raster_output(
+                "OUTPUT",
+                "Nearby cells",
+                "1 near a feature and 0 elsewhere, on the predictors' grid.",
+            ),
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
         stack, km = inputs.predictors(job), job.number("DISTANCE_KM")
         grid = stack.grid
         maps = Maps(outputs, stack, inputs.area(job, "STUDY_AREA", grid))
-        maps.add("OUTPUT", [f"within {km:g} km"], classes=list(zip((0, 1), YES_NO_COLOURS, ("far", "near"))))
+        maps.add(
+            "OUTPUT",
+            [f"within {km:g} km"],
+            classes=list(zip((0, 1), YES_NO_COLOURS, ("far", "near"))),
+        )
         margin = cells_in_km(grid, km)
         geometries = []
         for layer in job.layers("LAYERS"):
@@ -57,11 +76,20 @@ class NearbyCells(Algorithm):
         within = Polygons([own for own in geometries if own.GetDimension() == 2], grid)
 
         cells = near_cells = 0
-        for block, close in over_blocks(job, stack, maps.region, lambda block: around.mask(block.window), job.progress(10, 100), "study area"):
+        for block, close in over_blocks(
+            job,
+            stack,
+            maps.region,
+            lambda block: around.mask(block.window),
+            job.progress(10, 100),
+            "study area",
+        ):
             near = (close | within.mask(block.window))[block.valid]
             maps.write(block, OUTPUT=near)
             cells, near_cells = cells + len(near), near_cells + int(np.count_nonzero(near))
         if not near_cells:
-            raise NicheCheckError(f"No cell with data lies within {km:g} km of a feature. Check the layers' CRS, or raise DISTANCE_KM.")
+            raise NicheCheckError(
+                f"No cell with data lies within {km:g} km of a feature. Check the layers' CRS, or raise DISTANCE_KM."
+            )
         job.note(f"{near_cells:,} of the {cells:,} cells are near a feature.")
         return {"CELLS": near_cells, "SHARE": near_cells / cells}

@@ -33,14 +33,30 @@ def definitions(*own: p.Definition) -> list[p.Definition]:
     return [
         shared.predictors(),
         shared.projection(),
-        p.polygons("TRAINING_AREA", "Training area", "Where the model was trained. By default every cell, or the buffers around the occurrences."),
-        shared.occurrences("The training area is then the cells near these records.", optional=True),
+        p.polygons(
+            "TRAINING_AREA",
+            "Training area",
+            "Where the model was trained. By default every cell, or the buffers around the occurrences.",
+        ),
+        shared.occurrences(
+            "The training area is then the cells near these records.", optional=True
+        ),
         shared.species(),
-        p.number("BUFFER_KM", "Buffer around the occurrences (km)", "A ground distance. Each cell counts once.", 14.0, 0),
+        p.number(
+            "BUFFER_KM",
+            "Buffer around the occurrences (km)",
+            "A ground distance. Each cell counts once.",
+            14.0,
+            0,
+        ),
         *p.advanced(
             shared.pair_by(),
             *own,
-            p.polygons("STUDY_AREA", "Study area", "Cells outside these polygons are neither trained on nor mapped."),
+            p.polygons(
+                "STUDY_AREA",
+                "Study area",
+                "Cells outside these polygons are neither trained on nor mapped.",
+            ),
             *shared.record_fields(),
             *shared.reading_and_threads(),
         ),
@@ -60,7 +76,11 @@ def envelope() -> p.Definition:
 
 
 def limiting_predictor() -> p.Definition:
-    return p.raster_output("LIMITING_PREDICTOR", "Limiting predictor", "The predictor that sets each cell's score, numbered from 1 and named in the legend.")
+    return p.raster_output(
+        "LIMITING_PREDICTOR",
+        "Limiting predictor",
+        "The predictor that sets each cell's score, numbered from 1 and named in the legend.",
+    )
 
 
 class Transfer:
@@ -76,17 +96,28 @@ class Transfer:
         self.maps = Maps(outputs, projected, inputs.area(job, "STUDY_AREA", projected.grid))
         self._region, self._area = _training_region(job, stack.grid)
         self._passes = 0
-        self.training = read_training(self._scan, self.continuous, len(stack.categorical), job.heartbeat)
+        self.training = read_training(
+            self._scan, self.continuous, len(stack.categorical), job.heartbeat
+        )
         self.projection = Moments.of(np.zeros((len(stack.bands), 0)))
         self._plotted = Reservoir(PLOTTED_CELLS, seed=0, stream=0)
         for name in np.array(stack.names[: self.continuous])[self.training.moments.constant]:
-            job.warn(f"Predictor '{name}' is constant in the training area. Any other value of it is novel.")
+            job.warn(
+                f"Predictor '{name}' is constant in the training area. Any other value of it is novel."
+            )
 
-    def blocks(self, work: Callable[[Floats], Result], end: float = 90) -> Iterator[tuple[Block, Result]]:
+    def blocks(
+        self, work: Callable[[Floats], Result], end: float = 90
+    ) -> Iterator[tuple[Block, Result]]:
         """Each projection block, with the result of `work` on its (predictors, cells) values."""
         job, maps = self._job, self.maps
         for block, (moments, result) in over_blocks(
-            job, maps.stack, maps.region, lambda block: (Moments.of(block.values), work(block.values)), job.progress(35, end), "mapped area"
+            job,
+            maps.stack,
+            maps.region,
+            lambda block: (Moments.of(block.values), work(block.values)),
+            job.progress(35, end),
+            "mapped area",
         ):
             self.projection += moments
             self._plotted.add(block.ids, block.values.T)
@@ -106,13 +137,29 @@ class Transfer:
         """For the report, after the projection was read."""
         job, plotted = self._job, self._plotted.sample()[0].values.T
         envelope = job.number("ENVELOPE") or 100
-        return NoveltyRun(self.stack.names, self._area, envelope, self.training, self.projection, plotted, job.notes, job.heartbeat)
+        return NoveltyRun(
+            self.stack.names,
+            self._area,
+            envelope,
+            self.training,
+            self.projection,
+            plotted,
+            job.notes,
+            job.heartbeat,
+        )
 
     def _scan(self, work: Callable[[Ints, Floats], Result]) -> Iterator[Result]:
         start, self._passes = 35 - 35 / 2**self._passes, self._passes + 1
         progress = self._job.progress(start, (start + 35) / 2)
         area = "training area" if self._passes == 1 else ""
-        blocks = over_blocks(self._job, self.stack, self._region, lambda block: work(block.ids, block.values), progress, area)
+        blocks = over_blocks(
+            self._job,
+            self.stack,
+            self._region,
+            lambda block: work(block.ids, block.values),
+            progress,
+            area,
+        )
         return (result for _, result in blocks)
 
 
@@ -129,6 +176,8 @@ def _training_region(job: Job, grid: Grid) -> tuple[Region | None, str]:
     if not len(points):
         raise NicheCheckError(f"No record of '{job.text('SPECIES')}' lies on the rasters.")
     if len(species) > 1:
-        job.warn(f"The records of {len(species)} species make one training area. For one model's own, set SPECIES.")
+        job.warn(
+            f"The records of {len(species)} species make one training area. For one model's own, set SPECIES."
+        )
     where = f"{where} and " * bool(region) + f"within {km:g} km of the {len(points):,} records"
     return both(region, Buffer(points, km, grid)), where

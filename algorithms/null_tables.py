@@ -16,10 +16,22 @@ NullSets = tuple[str, int, "str | None", Measured]
 """A null, its number of cells, the species if the sets are its own, and the sets."""
 
 
-def species_table(results: Sequence[SpeciesResult], nulls: Sequence[str], measures: Sequence[str] = ("auc",), records: Records | None = None) -> Rows:
+def species_table(
+    results: Sequence[SpeciesResult],
+    nulls: Sequence[str],
+    measures: Sequence[str] = ("auc",),
+    records: Records | None = None,
+) -> Rows:
     """A row per species. Measures beyond the AUC come after the standard columns."""
     extras = measures[1:]
-    columns: dict[str, type] = {"species": str, "status": str, "records": int, "cells": int, "features": str, "auc": float}
+    columns: dict[str, type] = {
+        "species": str,
+        "status": str,
+        "records": int,
+        "cells": int,
+        "features": str,
+        "auc": float,
+    }
     columns |= {f"{null}_{part}": float for null in nulls for part in ("critical", "p", "ses")}
     columns |= {"decided_by": str, "p_value": float, "q_value": float, "significant": int}
     for measure in extras:
@@ -35,7 +47,10 @@ def species_table(results: Sequence[SpeciesResult], nulls: Sequence[str], measur
             cells[f"{null}_critical"] = own.critical
             for measure, comparison in own.comparisons.items():
                 stem = f"{null}_{measure}" if measure in extras else null
-                cells[f"{stem}_p"], cells[f"{stem}_ses"] = comparison.p_value, comparison.effect_size
+                cells[f"{stem}_p"], cells[f"{stem}_ses"] = (
+                    comparison.p_value,
+                    comparison.effect_size,
+                )
         return [cells.get(column) for column in columns]
 
     return Rows(columns, map(row, results))
@@ -60,7 +75,9 @@ def null_sets_of(results: Sequence[SpeciesResult], nulls: Sequence[str]) -> Iter
         yield from ((null, *key, own[key]) for key in sorted(own))
 
 
-def null_values_table(distributions: Iterable[NullSets], measures: Sequence[str] = ("auc",)) -> Rows:
+def null_values_table(
+    distributions: Iterable[NullSets], measures: Sequence[str] = ("auc",)
+) -> Rows:
     """A row per random set."""
     columns: dict[str, type] = {"null": str, "cells": int, "species": str, "replicate": int}
     rows = (
@@ -76,10 +93,20 @@ def points_table(results: Sequence[SpeciesResult], records: Records) -> Rows:
     tested = {result.name: (result.verdict, result.p_value) for result in results}
     species = [(name, *tested.get(name, ("not tested", None))) for name in [*records.names, None]]
     fates = [fate.label for fate in Fate]
-    columns = {"record": int, "species": str, "verdict": str, "p_value": float, "fate": str, "x": float, "y": float}
+    columns = {
+        "record": int,
+        "species": str,
+        "verdict": str,
+        "p_value": float,
+        "fate": str,
+        "x": float,
+        "y": float,
+    }
     points = np.where(np.isfinite(records.points), records.points, np.nan)
     rows = (
         (number, *species[own], fates[fate], x, y, point(x, y))
-        for number, (own, fate, (x, y)) in enumerate(zip(records.species, records.fate, map(np.ndarray.tolist, points)), 1)
+        for number, (own, fate, (x, y)) in enumerate(
+            zip(records.species, records.fate, map(np.ndarray.tolist, points)), 1
+        )
     )
     return Rows(columns, rows, "Point", records.crs)

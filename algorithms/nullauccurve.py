@@ -43,7 +43,12 @@ class NullAucCurve(Algorithm):
             shared.predictors(),
             shared.collections(),
             shared.study_area(),
-            p.text("SIZES", "Numbers of cells", "Whole numbers with commas between them. The default is the paper's.", sizes),
+            p.text(
+                "SIZES",
+                "Numbers of cells",
+                "Whole numbers with commas between them. The default is the paper's.",
+                sizes,
+            ),
             shared.nulls(NULLS[:3]),
             shared.replicates(),
             p.table(
@@ -59,14 +64,27 @@ class NullAucCurve(Algorithm):
                 shared.alpha(),
                 *shared.model_settings(),
                 *(
-                    p.field(f"MODELS_{role}_FIELD", f"Fitted models: {word} column", "By default a column with a usual name.", "MODELS")
+                    p.field(
+                        f"MODELS_{role}_FIELD",
+                        f"Fitted models: {word} column",
+                        "By default a column with a usual name.",
+                        "MODELS",
+                    )
                     for role, word in MODEL_COLUMNS.items()
                 ),
                 *shared.collection_fields(),
                 *shared.reading_and_threads(),
             ),
-            p.table_output("OUTPUT", "Null AUC curve", "The critical AUC and the fitted curve, by null and size."),
-            p.table_output("VERDICTS", "Verdicts on fitted models", "A row per fitted model, as the null-model test gives it."),
+            p.table_output(
+                "OUTPUT",
+                "Null AUC curve",
+                "The critical AUC and the fitted curve, by null and size.",
+            ),
+            p.table_output(
+                "VERDICTS",
+                "Verdicts on fitted models",
+                "A row per fitted model, as the null-model test gives it.",
+            ),
             shared.null_values(),
             p.report("The curves, the verdicts and a methods paragraph."),
         ]
@@ -85,19 +103,31 @@ class NullAucCurve(Algorithm):
         wanted = sizes + [model.cells for model in models if model.is_testable]
         with job.threads() as executor:
             points = null_points(
-                setting.study, pools, wanted, replicates=replicates, alpha=alpha, executor=executor, progress=job.progress(5, 95)
+                setting.study,
+                pools,
+                wanted,
+                replicates=replicates,
+                alpha=alpha,
+                executor=executor,
+                progress=job.progress(5, 95),
             )
         curve = fit_curve([point for point in points if point.cells in sizes])
         verdicts = judge_models(models, points, pools, alpha)
         _warn(job, points)
 
         columns = {"null": str, "cells": int, "critical": float, "fitted": float, "features": str}
-        outputs.table("OUTPUT", Rows(columns, ([getattr(point, name) for name in columns] for point in curve)))
+        outputs.table(
+            "OUTPUT", Rows(columns, ([getattr(point, name) for name in columns] for point in curve))
+        )
         outputs.table("VERDICTS", null_tables.species_table(verdicts, nulls))
-        distributions = [(point.null, point.cells, None, point.sets) for point in points if point.sets]
+        distributions = [
+            (point.null, point.cells, None, point.sets) for point in points if point.sets
+        ]
         outputs.table("NULL_VALUES", null_tables.null_values_table(distributions))
         if "REPORT" in outputs:
-            outputs.text("REPORT", curve_report(inputs.run_of(job, setting), pools, curve, verdicts))
+            outputs.text(
+                "REPORT", curve_report(inputs.run_of(job, setting), pools, curve, verdicts)
+            )
         return null_tables.verdict_counts(verdicts)
 
 
@@ -114,4 +144,6 @@ def _warn(job: Job, points: Sequence[CurvePoint]) -> None:
     inputs.warn_of_fits(job, [point.sets for point in points if point.sets])
     smallest = {point.null: point.cells for point in reversed(points) if not point.sets}
     for null, cells in smallest.items():
-        job.warn(f"Sets of {cells} cells or more would take over half of the '{null}' pool, so they have no critical value.")
+        job.warn(
+            f"Sets of {cells} cells or more would take over half of the '{null}' pool, so they have no critical value."
+        )

@@ -76,7 +76,9 @@ class NullModelTest(Algorithm):
                     "Its workers need nichecheck installed. By default this computer does the work.",
                 ),
             ),
-            p.table_output("OUTPUT", "Null-model test", "A row per species with its AUC and verdict."),
+            p.table_output(
+                "OUTPUT", "Null-model test", "A row per species with its AUC and verdict."
+            ),
             shared.null_values(),
             p.table_output(
                 "POINTS",
@@ -92,7 +94,9 @@ class NullModelTest(Algorithm):
         check_replicates(job.integer("REPLICATES"), job.number("ALPHA"))
         check_statistic(statistic, inputs.method(job).engine)
         with cluster(job.text("SCHEDULER")) if job.has("SCHEDULER") else job.threads() as executor:
-            setting, records, species = inputs.species_setting(job, inputs.predictors(job), job.progress(0, 10))
+            setting, records, species = inputs.species_setting(
+                job, inputs.predictors(job), job.progress(0, 10)
+            )
             if statistic == "withheld" or "spatial" in nulls:
                 species = {name: setting.located(cells) for name, cells in species.items()}
             pools = setting.pools_for(nulls, located=statistic == "withheld")
@@ -122,7 +126,9 @@ class NullModelTest(Algorithm):
 
 
 def _log(job: Job, results: list[SpeciesResult], distributions: list[null_tables.NullSets]) -> None:
-    inputs.warn_of_fits(job, [result.own for result in results if result.own] + [own[-1] for own in distributions])
+    inputs.warn_of_fits(
+        job, [result.own for result in results if result.own] + [own[-1] for own in distributions]
+    )
     for result in results[:LOGGED_SPECIES]:
         outcome = result.status
         if result.status == OK:
@@ -130,7 +136,13 @@ def _log(job: Job, results: list[SpeciesResult], distributions: list[null_tables
         job.say(f"{result.name}: {outcome}.")
 
 
-def _report(job: Job, setting: inputs.Setting, pools: dict[str, Pool], species: dict[str, Cells], results: list[SpeciesResult]) -> str:
+def _report(
+    job: Job,
+    setting: inputs.Setting,
+    pools: dict[str, Pool],
+    species: dict[str, Cells],
+    results: list[SpeciesResult],
+) -> str:
     experiment = Experiment(setting.study, pools, job.text("STATISTIC"))
     run = inputs.run_of(job, setting)
     return null_model_report(run, experiment, species, results, setting.collection_map())

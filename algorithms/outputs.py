@@ -26,6 +26,7 @@ from ..layers.rasters import RasterWriter
 from ..layers.staging import Staging
 from ..layers.styles import Ramp
 from ..layers.vectors import Rows, driver_for, fill_sink, write_table
+from ..reports.drawing import check_matplotlib
 from .job import Job
 
 # memory:, ogr: and databases, but not a Windows drive.
@@ -35,7 +36,7 @@ NOT_A_FILE = re.compile(rf"\w\w+:|{QgsProcessing.TEMPORARY_OUTPUT}$")
 class Styler(QgsProcessingLayerPostProcessorInterface):
     """Styles a result as it loads, since Processing ignores the sidecar then."""
 
-    alive: list[Styler] = []  # noqa: RUF012
+    alive: list[Styler] = []
     """QGIS does not keep the Python side of a post-processor from being collected."""
 
     def __init__(self, style: str) -> None:
@@ -71,6 +72,8 @@ class Outputs(ExitStack):
             for definition in self._job.algorithm.destinationParameterDefinitions():
                 if self._job.has(definition.name()) and definition.type() != "folderDestination":
                     self._reserve(definition.name(), definition.type(), inputs, files)
+            if "REPORT" in self:
+                check_matplotlib()
             self.scratch = Path(guard.enter_context(tempfile.TemporaryDirectory()))
             """For files that are only a step on the way."""
             guard.push(self._writers)
@@ -81,10 +84,18 @@ class Outputs(ExitStack):
         return name in self._staged or name in self._sinks
 
     def raster(
-        self, name: str, grid: Grid, extent: Window, bands: Sequence[str], kind: str = "float32", classes: Ramp = ()
+        self,
+        name: str,
+        grid: Grid,
+        extent: Window,
+        bands: Sequence[str],
+        kind: str = "float32",
+        classes: Ramp = (),
     ) -> RasterWriter:
         """Open a raster, which stays open until the run ends."""
-        return self._writers.enter_context(RasterWriter(self._staged[name], grid, extent, bands, kind, classes))
+        return self._writers.enter_context(
+            RasterWriter(self._staged[name], grid, extent, bands, kind, classes)
+        )
 
     def style(self, name: str, style: str) -> None:
         """Give an output its QML style."""
@@ -117,7 +128,9 @@ class Outputs(ExitStack):
         job.heartbeat()
         for name, rows in self._sinks.items():
             if rows:
-                sink, self._results[name] = job.algorithm.parameterAsSink(job.parameters, name, job.context, *rows.schema)
+                sink, self._results[name] = job.algorithm.parameterAsSink(
+                    job.parameters, name, job.context, *rows.schema
+                )
                 # A database table is replaced as it opens, so there is no way back for a cancel.
                 in_memory = not NOT_A_FILE.match(self._results[name])
                 fill_sink(sink, rows, job.heartbeat if in_memory else lambda: None)
@@ -156,11 +169,17 @@ class Outputs(ExitStack):
             _check_table_is_free(name, value, inputs)
             self._sinks[name] = None
             return
-        resolve = job.algorithm.parameterAsFileOutput if kind == "fileDestination" else job.algorithm.parameterAsOutputLayer
+        resolve = (
+            job.algorithm.parameterAsFileOutput
+            if kind == "fileDestination"
+            else job.algorithm.parameterAsOutputLayer
+        )
         self._results[name] = resolve(job.parameters, name, job.context)
         path = Path(self._results[name])
         if kind == "rasterDestination" and path.suffix.lower() not in (".tif", ".tiff"):
-            raise NicheCheckError(f"{name} is written as a GeoTIFF, so '{path.name}' must end in .tif.")
+            raise NicheCheckError(
+                f"{name} is written as a GeoTIFF, so '{path.name}' must end in .tif."
+            )
         if kind == "sink" and not driver_for(path):
             raise NicheCheckError(f"{name} cannot be a '{path.suffix}' file. Use .csv or .gpkg.")
         self._staged[name] = self._staging.reserve(name, path, files)
@@ -178,4 +197,6 @@ def _check_table_is_free(name: str, destination: str, inputs: list[Any]) -> None
         if isinstance(layer, QgsMapLayer) and Path(file_of(layer)).resolve() == database:
             table = re.search(r"\|layername=([^|]*)", layer.source())
             if not table or table[1].casefold() == uri.table().casefold():
-                raise NicheCheckError(f"{name} would overwrite the input '{layer.name()}'. Choose another name.")
+                raise NicheCheckError(
+                    f"{name} would overwrite the input '{layer.name()}'. Choose another name."
+                )

@@ -39,7 +39,9 @@ def advanced(*definitions: Definition) -> list[Definition]:
     return list(definitions)
 
 
-def layers(name: str, label: str, help_: str, *, optional: bool = False, kind: Any = SourceType.TypeRaster) -> Definition:
+def layers(
+    name: str, label: str, help_: str, *, optional: bool = False, kind: Any = SourceType.TypeRaster
+) -> Definition:
     """Several layers."""
     return helped(QgsProcessingParameterMultipleLayers(name, label, kind, optional=optional), help_)
 
@@ -57,7 +59,9 @@ def polygons(name: str, label: str, help_: str) -> Definition:
 
 def table(name: str, label: str, help_: str, *, optional: bool = False) -> Definition:
     """A point layer, a table, or the path of a text file."""
-    definition = QgsProcessingParameterFeatureSource(name, label, [SourceType.TypeVector], optional=optional)
+    definition = QgsProcessingParameterFeatureSource(
+        name, label, [SourceType.TypeVector], optional=optional
+    )
     definition.setMetadata({"table": True})
     return helped(definition, help_)
 
@@ -82,7 +86,9 @@ def flag(name: str, label: str, help_: str, *, default: bool = False) -> Definit
     return helped(QgsProcessingParameterBoolean(name, label, default), help_)
 
 
-def number(name: str, label: str, help_: str, default: float, least: float, most: float | None = None) -> Definition:
+def number(
+    name: str, label: str, help_: str, default: float, least: float, most: float | None = None
+) -> Definition:
     """A number, which is whole if its default is an int."""
     kinds = QgsProcessingParameterNumber.Type
     kind = kinds.Integer if isinstance(default, int) else kinds.Double
@@ -92,25 +98,44 @@ def number(name: str, label: str, help_: str, default: float, least: float, most
     return helped(definition, help_)
 
 
-def choice(name: str, label: str, help_: str, words: Sequence[str], *, several: bool = False) -> Definition:
+def choice(
+    name: str, label: str, help_: str, words: Sequence[str], *, several: bool = False
+) -> Definition:
     """One word, by default the first; or several, by default none."""
-    definition = QgsProcessingParameterEnum(name, label, list(words), several, None if several else words[0], several, True)
+    definition = QgsProcessingParameterEnum(
+        name, label, list(words), several, None if several else words[0], several, True
+    )
     return helped(definition, help_)
 
 
 def raster_output(name: str, label: str, help_: str, *, by_default: bool = False) -> Definition:
     """A GeoTIFF. Only OUTPUT is required."""
-    return helped(QgsProcessingParameterRasterDestination(name, label, None, *_wanted(name, by_default)), help_)
+    return helped(
+        QgsProcessingParameterRasterDestination(name, label, None, *_wanted(name, by_default)),
+        help_,
+    )
 
 
-def table_output(name: str, label: str, help_: str, *, by_default: bool = False, kind: Any = SourceType.TypeVector) -> Definition:
+def table_output(
+    name: str,
+    label: str,
+    help_: str,
+    *,
+    by_default: bool = False,
+    kind: Any = SourceType.TypeVector,
+) -> Definition:
     """A table or a vector layer. Only OUTPUT is required."""
-    return helped(QgsProcessingParameterFeatureSink(name, label, kind, None, *_wanted(name, by_default)), help_)
+    return helped(
+        QgsProcessingParameterFeatureSink(name, label, kind, None, *_wanted(name, by_default)),
+        help_,
+    )
 
 
 def report(help_: str) -> Definition:
     """The HTML report."""
-    definition = QgsProcessingParameterFileDestination("REPORT", "Report", "HTML files (*.html)", None, True, True)
+    definition = QgsProcessingParameterFileDestination(
+        "REPORT", "Report", "HTML files (*.html)", None, True, True
+    )
     return helped(definition, f"One self-contained HTML page. {help_}")
 
 

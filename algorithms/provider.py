@@ -18,7 +18,18 @@ from .nullauccurve import NullAucCurve
 from .nullmodeltest import NullModelTest
 from .purvmap import PurvMap
 
-ALGORITHMS = (NullModelTest, CollectionBiasTest, NullAucCurve, MaxentMap, PurvMap, MessMap, ExDetMap, MaskNovel, NearbyCells, ExampleData)
+ALGORITHMS = (
+    NullModelTest,
+    CollectionBiasTest,
+    NullAucCurve,
+    MaxentMap,
+    PurvMap,
+    MessMap,
+    ExDetMap,
+    MaskNovel,
+    NearbyCells,
+    ExampleData,
+)
 
 
 class Provider(QgsProcessingProvider):

@@ -37,7 +37,10 @@ class PurvMap(Algorithm):
     Below 0 is novel: do not trust a projection there. The MESS map is made alongside.
 
     The training area is the polygons, or the cells near the occurrences, or else every cell."""
-    NUMBERS = {"PURV_NOVEL_SHARE": "Share of cells that PURV finds novel", "MESS_NOVEL_SHARE": "Share of cells that MESS finds novel"}
+    NUMBERS = {
+        "PURV_NOVEL_SHARE": "Share of cells that PURV finds novel",
+        "MESS_NOVEL_SHARE": "Share of cells that MESS finds novel",
+    }
 
     def definitions(self) -> list[p.Definition]:
         direction = p.choice(
@@ -47,16 +50,45 @@ class PurvMap(Algorithm):
             DIRECTIONS,
         )
         return [
-            *novelty.definitions(direction, novelty.envelope(), shared.categorical(" They count for MESS only.")),
-            p.raster_output("OUTPUT", "PURV", "Below 0, a relation between two predictors is novel."),
-            p.raster_output("MESS", "MESS", "Below 0, a predictor is outside its training range.", by_default=True),
-            p.table_output("ZONES", "Novel zones", "Hatched polygons, to lay over a suitability map.", by_default=True, kind=p.SourceType.TypeVectorPolygon),
+            *novelty.definitions(
+                direction, novelty.envelope(), shared.categorical(" They count for MESS only.")
+            ),
+            p.raster_output(
+                "OUTPUT", "PURV", "Below 0, a relation between two predictors is novel."
+            ),
+            p.raster_output(
+                "MESS",
+                "MESS",
+                "Below 0, a predictor is outside its training range.",
+                by_default=True,
+            ),
+            p.table_output(
+                "ZONES",
+                "Novel zones",
+                "Hatched polygons, to lay over a suitability map.",
+                by_default=True,
+                kind=p.SourceType.TypeVectorPolygon,
+            ),
             p.report("The maps, the pairs that drive them, and the change in correlations."),
-            p.raster_output("CLASSES", "Novelty classes", "0 familiar, 1 MESS only, 2 PURV only, 3 both."),
-            p.raster_output("LIMITING_PAIR", "Limiting pair", "The pair that sets each cell's PURV score: its row in the table of pairs."),
+            p.raster_output(
+                "CLASSES", "Novelty classes", "0 familiar, 1 MESS only, 2 PURV only, 3 both."
+            ),
+            p.raster_output(
+                "LIMITING_PAIR",
+                "Limiting pair",
+                "The pair that sets each cell's PURV score: its row in the table of pairs.",
+            ),
             novelty.limiting_predictor(),
-            p.table_output("PAIRS", "Pairs", "Each regression, its residual range and the share of cells that it flags."),
-            p.raster_output("RESIDUALS", "Residuals", "A band per pair, in standard deviations of the response. It can be very large."),
+            p.table_output(
+                "PAIRS",
+                "Pairs",
+                "Each regression, its residual range and the share of cells that it flags.",
+            ),
+            p.raster_output(
+                "RESIDUALS",
+                "Residuals",
+                "A band per pair, in standard deviations of the response. It can be very large.",
+            ),
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
@@ -67,42 +99,64 @@ class PurvMap(Algorithm):
         mess = Mess(transfer.training, names, envelope)
         transfer.note_sampling(purv)
         if len(purv.flat):
-            job.note(f"These pairs have no residual range, so any departure scores -100: {', '.join(purv.names[i] for i in purv.flat[:12])}.")
+            job.note(
+                f"These pairs have no residual range, so any departure scores -100: {', '.join(purv.names[i] for i in purv.flat[:12])}."
+            )
         maps.add("OUTPUT", ["PURV"], ramp=NOVELTY_RAMP, shown=1)
         maps.add("MESS", ["MESS"], ramp=NOVELTY_RAMP, shown=1)
-        maps.add("CLASSES", ["novelty class"], classes=list(zip(range(4), CLASS_COLOURS, CLASSES)), shown=1)
+        maps.add(
+            "CLASSES",
+            ["novelty class"],
+            classes=list(zip(range(4), CLASS_COLOURS, CLASSES)),
+            shown=1,
+        )
         maps.add("LIMITING_PAIR", ["limiting pair"], classes=named_classes(purv.names))
         maps.add("LIMITING_PREDICTOR", ["limiting predictor"], classes=named_classes(names))
 
         counts, flagged = _map_scores(outputs, transfer, purv, mess)
         if "RESIDUALS" in outputs:
             _map_residuals(job, transfer, purv)
-        outputs.table("ZONES", Rows({"method": str}, _zones(job, outputs), "Polygon", maps.stack.grid.crs))
+        outputs.table(
+            "ZONES", Rows({"method": str}, _zones(job, outputs), "Polygon", maps.stack.grid.crs)
+        )
         outputs.style("ZONES", zone_style())
         shares = flagged / counts.sum()
         outputs.table("PAIRS", _pairs_table(transfer, purv, shares))
         if "REPORT" in outputs:
-            outputs.text("REPORT", purv_report(transfer.run(), purv, counts, shares, list(maps.previews.values())))
+            outputs.text(
+                "REPORT",
+                purv_report(transfer.run(), purv, counts, shares, list(maps.previews.values())),
+            )
         return {
             "PURV_NOVEL_SHARE": float(counts[[2, 3]].sum() / counts.sum()),
             "MESS_NOVEL_SHARE": float(counts[[1, 3]].sum() / counts.sum()),
         }
 
 
-def _map_scores(outputs: Outputs, transfer: novelty.Transfer, purv: Purv, mess: Mess) -> tuple[Ints, Ints]:
+def _map_scores(
+    outputs: Outputs, transfer: novelty.Transfer, purv: Purv, mess: Mess
+) -> tuple[Ints, Ints]:
     """Write the maps. Returns the cells in each class, and the cells that each pair flags."""
     maps = transfer.maps
     counts, flagged = np.zeros(len(CLASSES), int), np.zeros(len(purv.names), int)
     with ExitStack() as files:
         masks = [
-            files.enter_context(RasterWriter(outputs.scratch / f"{name}.tif", maps.stack.grid, maps.extent, [name], "uint8"))
+            files.enter_context(
+                RasterWriter(
+                    outputs.scratch / f"{name}.tif", maps.stack.grid, maps.extent, [name], "uint8"
+                )
+            )
             for name in ZONE_METHODS
             if "ZONES" in outputs
         ]
-        for block, (pairs, plain) in transfer.blocks(lambda values: (purv.score(values), mess.score(values)), 80):
+        for block, (pairs, plain) in transfer.blocks(
+            lambda values: (purv.score(values), mess.score(values)), 80
+        ):
             classes = novelty_classes(pairs.score, plain.score)
             maps.write(block, OUTPUT=pairs.score, MESS=plain.score, CLASSES=classes)
-            maps.write(block, LIMITING_PAIR=pairs.limiting + 1, LIMITING_PREDICTOR=plain.limiting + 1)
+            maps.write(
+                block, LIMITING_PAIR=pairs.limiting + 1, LIMITING_PREDICTOR=plain.limiting + 1
+            )
             for mask, scores in zip(masks, (pairs, plain)):
                 novel = block.valid.copy()
                 novel[block.valid] = scores.score < 0
@@ -117,7 +171,9 @@ def _map_residuals(job: Job, transfer: novelty.Transfer, purv: Purv) -> None:
     maps.add("RESIDUALS", purv.names, ramp=sequential(purv.low[0], purv.high[0]))
     for group, progress in maps.passes(len(purv.names), 4, job.progress(80, 90)):
         for block in maps.stack.blocks(maps.region, progress):
-            for band, residuals in zip(group, purv.variables(block.values, slice(group.start, group.stop))):
+            for band, residuals in zip(
+                group, purv.variables(block.values, slice(group.start, group.stop))
+            ):
                 maps.write(block, band, RESIDUALS=residuals)
 
 

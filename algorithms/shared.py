@@ -28,11 +28,15 @@ def categorical(help_: str = "") -> Definition:
 
 def study_area(help_: str = "") -> Definition:
     return p.polygons(
-        "STUDY_AREA", "Study area", f"Only cells whose centres lie in these polygons are used.{help_}"
+        "STUDY_AREA",
+        "Study area",
+        f"Only cells whose centres lie in these polygons are used.{help_}",
     )
 
 
-def occurrences(help_: str = "The records of one or many species.", *, optional: bool = False) -> Definition:
+def occurrences(
+    help_: str = "The records of one or many species.", *, optional: bool = False
+) -> Definition:
     return p.table(
         "OCCURRENCES",
         "Occurrences",
@@ -42,7 +46,9 @@ def occurrences(help_: str = "The records of one or many species.", *, optional:
 
 
 def species() -> Definition:
-    return p.text("SPECIES", "Species to run", "Names with semicolons between them. Empty means all.")
+    return p.text(
+        "SPECIES", "Species to run", "Names with semicolons between them. Empty means all."
+    )
 
 
 def record_fields(parent: str = "OCCURRENCES", prefix: str = "") -> list[Definition]:
@@ -115,11 +121,24 @@ def replicates() -> Definition:
 
 
 def alpha() -> Definition:
-    return p.number("ALPHA", "Significance level", "One-sided. A p-value at or below it is significant.", 0.05, 0, 1)
+    return p.number(
+        "ALPHA",
+        "Significance level",
+        "One-sided. A p-value at or below it is significant.",
+        0.05,
+        0,
+        1,
+    )
 
 
 def min_cells() -> Definition:
-    return p.number("MIN_CELLS", "Fewest cells", "A species with fewer gets a row that says so, and no model.", 5, 2)
+    return p.number(
+        "MIN_CELLS",
+        "Fewest cells",
+        "A species with fewer gets a row that says so, and no model.",
+        5,
+        2,
+    )
 
 
 def engine() -> Definition:
@@ -141,14 +160,24 @@ def model_settings() -> list[Definition]:
             "below 10 cells, adds quadratic from 10 and hinge from 15.",
             "auto",
         ),
-        p.number("REGULARIZATION", "Regularization multiplier", "Higher gives smoother models.", 1.0, 0),
-        p.number("BACKGROUND", "Background cells", "A larger study area is sampled down to this many.", 10_000, 10),
+        p.number(
+            "REGULARIZATION", "Regularization multiplier", "Higher gives smoother models.", 1.0, 0
+        ),
+        p.number(
+            "BACKGROUND",
+            "Background cells",
+            "A larger study area is sampled down to this many.",
+            10_000,
+            10,
+        ),
         seed(),
     ]
 
 
 def seed() -> Definition:
-    return p.number("SEED", "Random seed", "The same data, settings and seed give the same numbers.", 1, 0)
+    return p.number(
+        "SEED", "Random seed", "The same data, settings and seed give the same numbers.", 1, 0
+    )
 
 
 def projection() -> Definition:
@@ -189,7 +218,14 @@ def warp() -> Definition:
 
 
 def threads() -> Definition:
-    return p.number("THREADS", "Threads", "0 means every core that QGIS allows. The results are the same.", 0, 0, 1024)
+    return p.number(
+        "THREADS",
+        "Threads",
+        "0 means every core that QGIS allows. The results are the same.",
+        0,
+        0,
+        1024,
+    )
 
 
 def reading_and_threads() -> list[Definition]:

@@ -25,39 +25,78 @@ from .job import Job
 from .mapping import MOST_THREADS, Maps, over_blocks
 
 
-def fit_species(job: Job, setting: inputs.Setting, records: Records, cells: Mapping[str, Cells], protocol: Protocol) -> list[MappedSpecies]:
+def fit_species(
+    job: Job,
+    setting: inputs.Setting,
+    records: Records,
+    cells: Mapping[str, Cells],
+    protocol: Protocol,
+) -> list[MappedSpecies]:
     """A result for every species. Raises if none could be fitted."""
     km, progress = job.number("BUFFER_KM"), job.progress(10, 40)
 
     def tasks() -> Iterator[tuple[MappedSpecies, Cells, Cells | None]]:
         for number, (name, own) in enumerate(cells.items()):
             progress(number / len(cells))
-            species = MappedSpecies(name, len(own), too_few_cells(len(own), job.integer("MIN_CELLS")) or OK)
-            yield species, own, _background_near(job, setting, records, name) if km and species.status == OK else None
+            species = MappedSpecies(
+                name, len(own), too_few_cells(len(own), job.integer("MIN_CELLS")) or OK
+            )
+            yield (
+                species,
+                own,
+                _background_near(job, setting, records, name)
+                if km and species.status == OK
+                else None,
+            )
 
     with job.threads() as executor:
         ahead = min(job.thread_count, MOST_THREADS) + 1
-        results = list(run_tasks(executor, _fit, (setting.study, protocol), tasks(), waiting=job.heartbeat, ahead=ahead))
+        results = list(
+            run_tasks(
+                executor,
+                _fit,
+                (setting.study, protocol),
+                tasks(),
+                waiting=job.heartbeat,
+                ahead=ahead,
+            )
+        )
     fitted = [own for own in results if own.distribution]
-    reasons = "; ".join([f"{own.name}: {own.status}" for own in results if not own.distribution][:20])
+    reasons = "; ".join(
+        [f"{own.name}: {own.status}" for own in results if not own.distribution][:20]
+    )
     if not fitted:
         raise NicheCheckError(f"No species can be mapped. {reasons}.")
     if reasons:
         job.warn(f"{len(results) - len(fitted)} species have no band. {reasons}.")
-    inputs.warn_of_unconverged(job, sum(own.distribution.unconverged for own in fitted if own.distribution))
+    inputs.warn_of_unconverged(
+        job, sum(own.distribution.unconverged for own in fitted if own.distribution)
+    )
     for band, own in enumerate(fitted, 1):
         own.band = band
     return results
 
 
 def _background_near(job: Job, setting: inputs.Setting, records: Records, name: str) -> Cells:
-    points = records.points[(records.species == records.names.index(name)) & (records.fate == Fate.USED)]
+    points = records.points[
+        (records.species == records.names.index(name)) & (records.fate == Fate.USED)
+    ]
     region = both(setting.region, Buffer(points, job.number("BUFFER_KM"), setting.stack.grid))
     size, seed = job.integer("BACKGROUND"), job.integer("SEED")
-    return survey(setting.stack, region, [], background=size, seed=seed, progress=job.progress(0, 0), pool_cells=size).background
+    return survey(
+        setting.stack,
+        region,
+        [],
+        background=size,
+        seed=seed,
+        progress=job.progress(0, 0),
+        pool_cells=size,
+    ).background
 
 
-def _fit(shared: tuple[Study, Protocol], task: tuple[MappedSpecies, Cells, Cells | None]) -> MappedSpecies:
+def _fit(
+    shared: tuple[Study, Protocol], task: tuple[MappedSpecies, Cells, Cells | None]
+) -> MappedSpecies:
     (study, protocol), (species, cells, background) = shared, task
     if species.status != OK:
         return species
@@ -75,7 +114,13 @@ def _fit(shared: tuple[Study, Protocol], task: tuple[MappedSpecies, Cells, Cells
     return species
 
 
-def map_species(job: Job, maps: Maps, setting: inputs.Setting, fitted: Sequence[MappedSpecies], protocol: Protocol) -> None:
+def map_species(
+    job: Job,
+    maps: Maps,
+    setting: inputs.Setting,
+    fitted: Sequence[MappedSpecies],
+    protocol: Protocol,
+) -> None:
     """Write the rasters, and give each species its share of the mapped cells."""
     names, threshold = [own.name for own in fitted], job.text("THRESHOLD")
     maps.add("OUTPUT", names, ramp=sequential(0, 1), shown=DETAILED_SPECIES)
@@ -86,7 +131,9 @@ def map_species(job: Job, maps: Maps, setting: inputs.Setting, fitted: Sequence[
     for group, progress in maps.passes(len(fitted), 8, job.progress(40, 90)):
         cells, predict = 0, partial(_predict, fitted[group.start : group.stop])
         area = "mapped area" if maps.stack is not setting.stack and not group.start else ""
-        for block, predictions in over_blocks(job, maps.stack, maps.region, predict, progress, area):
+        for block, predictions in over_blocks(
+            job, maps.stack, maps.region, predict, progress, area
+        ):
             for band, (mean, deviation) in zip(group, predictions):
                 binary = mean >= np.float32(fitted[band].summary[threshold])
                 maps.write(block, band, OUTPUT=mean, SD=deviation, BINARY=binary)
@@ -108,4 +155,8 @@ def map_species(job: Job, maps: Maps, setting: inputs.Setting, fitted: Sequence[
 
 def _predict(species: Sequence[MappedSpecies], block: Block) -> list[Floats]:
     values = block.values.astype(np.float32).T
-    return [np.array(own.distribution.predict(values), np.float32) for own in species if own.distribution]
+    return [
+        np.array(own.distribution.predict(values), np.float32)
+        for own in species
+        if own.distribution
+    ]

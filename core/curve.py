@@ -90,12 +90,19 @@ def fit_curve(points: Sequence[CurvePoint]) -> list[CurvePoint]:
     return fitted
 
 
-def judge_models(models: Sequence[FittedModel], points: Sequence[CurvePoint], pools: Mapping[str, Pool], alpha: float) -> list[SpeciesResult]:
+def judge_models(
+    models: Sequence[FittedModel],
+    points: Sequence[CurvePoint],
+    pools: Mapping[str, Pool],
+    alpha: float,
+) -> list[SpeciesResult]:
     """Judge each model against the null sets of its own size, which `points` must include."""
     results = []
     for model in models:
         own = [point for point in points if point.cells == model.cells]
-        result = SpeciesResult(model.name, model.cells, "too few or too many cells", observed={"auc": model.auc})
+        result = SpeciesResult(
+            model.name, model.cells, "too few or too many cells", observed={"auc": model.auc}
+        )
         if own:
             nulls = {point.null: point.sets for point in own if point.sets}
             result = judge(replace(result, features=own[0].features), nulls, pools, alpha)

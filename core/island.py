@@ -85,7 +85,9 @@ def make_island(seed: int) -> Island:
 
     species = [
         collect("Exemplum montanum", "niche: cool summers", np.exp(-((summer - 22) ** 2) / 5), 45),
-        collect("Exemplum pluviale", "niche: much rain", np.exp((rain - 2300).clip(max=0) / 70), 35),
+        collect(
+            "Exemplum pluviale", "niche: much rain", np.exp((rain - 2300).clip(max=0) / 70), 35
+        ),
         collect("Exemplum calcicola", "niche: limestone", (soil == 3) + 0.002, 30),
         collect("Exemplum vagans", "no niche", 1, 40),
         collect("Exemplum viarum", "no niche", 1, 60),

@@ -11,10 +11,9 @@ import numpy as np
 from .arrays import Flags, Floats
 from .engine import Background, Fits
 from .errors import NicheCheckError
-from .maxent.rules import feature_letters
+from .maxent.rules import CLASS_NAMES, feature_letters
 
 TREE_ENGINES = ("randomforest", "boosting")
-ELAPID_FEATURES = dict(zip("lqhpt", ("linear", "quadratic", "hinge", "product", "threshold")))
 MOST_ITERATIONS = 1000
 CELLS_AT_ONCE = 20_000
 
@@ -117,7 +116,7 @@ class LibraryEngine:
     def _estimator(self, cells: int) -> Any:
         if self.name == "elapid":
             return import_module("elapid").MaxentModel(
-                feature_types=[ELAPID_FEATURES[letter] for letter in self.describe(cells)],
+                feature_types=[CLASS_NAMES[letter] for letter in self.describe(cells)],
                 beta_multiplier=self._multiplier,
                 transform="raw",
                 n_cpus=1,

@@ -74,7 +74,9 @@ def boyce(backgrounds: list[Floats], presences: Floats) -> float:
     low, high = min(own[0] for own in backgrounds), max(own[-1] for own in backgrounds)
     width = (high - low) / 10
     edges = np.linspace(low, high - width, BOYCE_WINDOWS) + np.array([[-1e-7], [width + 1e-7]])
-    expected = sum(np.diff(own.searchsorted(edges.astype(own.dtype)), axis=0)[0] for own in backgrounds)
+    expected = sum(
+        np.diff(own.searchsorted(edges.astype(own.dtype)), axis=0)[0] for own in backgrounds
+    )
     found = np.diff(np.sort(presences).searchsorted(edges), axis=0)[0]
     ratio = found[expected > 0] / np.asarray(expected)[expected > 0]
     ordered = np.sort(ratio)

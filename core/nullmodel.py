@@ -94,7 +94,9 @@ def null_model_test(
                 if request := experiment.request(null, cells, replicates):
                     keys[name][null] = key = (null, name if pools[null].per_species else len(cells))
                     requests[key] = request
-    measured = dict(zip(requests, simulate(experiment, list(requests.values()), executor, progress)))
+    measured = dict(
+        zip(requests, simulate(experiment, list(requests.values()), executor, progress))
+    )
 
     results = []
     for name, cells in species.items():
@@ -116,7 +118,9 @@ def with_q_values(results: Sequence[SpeciesResult]) -> list[SpeciesResult]:
     return [replace(own, q_value=next(rates)) if own.status == OK else own for own in results]
 
 
-def judge(result: SpeciesResult, nulls: Mapping[str, Measured], pools: Mapping[str, Pool], alpha: float) -> SpeciesResult:
+def judge(
+    result: SpeciesResult, nulls: Mapping[str, Measured], pools: Mapping[str, Pool], alpha: float
+) -> SpeciesResult:
     """Give a verdict on the observed measures. `nulls` lacks the pools that are too small."""
     compared = {}
     for null, sets in nulls.items():
@@ -140,13 +144,19 @@ def judge(result: SpeciesResult, nulls: Mapping[str, Measured], pools: Mapping[s
         )
         return replace(result, status=status)
     p_value = compared[deciding].comparisons["auc"].p_value
-    return replace(result, status=OK, decided_by=deciding, p_value=p_value, significant=p_value <= alpha)
+    return replace(
+        result, status=OK, decided_by=deciding, p_value=p_value, significant=p_value <= alpha
+    )
 
 
 def _observed(experiment: Experiment, name: str, cells: int, own: Measured) -> SpeciesResult:
     features = experiment.study.engine.describe(cells)
-    result = SpeciesResult(name, cells, OK, features, own=own, failed_fits=own.failed, unconverged_fits=own.unconverged)
+    result = SpeciesResult(
+        name, cells, OK, features, own=own, failed_fits=own.failed, unconverged_fits=own.unconverged
+    )
     if own.failed:
-        return replace(result, status=f"the fit failed: {own.failure or 'its scores are not finite'}")
+        return replace(
+            result, status=f"the fit failed: {own.failure or 'its scores are not finite'}"
+        )
     measures = STATISTICS[experiment.statistic].measures
     return replace(result, observed=dict(zip(measures, own.values[0].tolist())))

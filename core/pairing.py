@@ -13,7 +13,9 @@ _TOKEN = re.compile(r"\d+|[^\W\d_]+")
 _BIO = re.compile(r"(?<![a-z])bio(?:clim|c)?[\W_]*(?:10_(?=\d\d?(?![\dms])))?0*([1-9]|1\d)(?!\d)")
 _CMIP5_BIO = re.compile(r"[a-z]{2}(?:\d\d|lgm|mid)bi(?:[57]0)?([1-9]|1\d)")
 _SYNONYMS = {"alt": "elev", "altitude": "elev", "elevation": "elev", "dem": "elev"}
-_PERIOD = re.compile(r"(?<![a-z\d])(?:(?:19|2[01])\d\ds?|(?:ssp|rcp)_?\d+|current|present|future|past|lgm)(?![a-z\d])")
+_PERIOD = re.compile(
+    r"(?<![a-z\d])(?:(?:19|2[01])\d\ds?|(?:ssp|rcp)_?\d+|current|present|future|past|lgm)(?![a-z\d])"
+)
 _BAND = re.compile(r" band (\d+)$")
 
 
@@ -31,7 +33,13 @@ def pair_layers(training: Sequence[str], projection: Sequence[str], by: str = "n
 
     found: dict[int, int] = {}
     doubtful = []
-    for keys in (_each(_tokens), _each(_bioclim), _each(_timeless), _distinctive, _each(_known_variable)):
+    for keys in (
+        _each(_tokens),
+        _each(_bioclim),
+        _each(_timeless),
+        _distinctive,
+        _each(_known_variable),
+    ):
         ours, theirs = keys(training), keys(projection)
         for index, key in enumerate(ours):
             partners = [i for i, other in enumerate(theirs) if key and other == key]
@@ -72,7 +80,9 @@ def _each(key: Callable[[str], Hashable]) -> Callable[[Sequence[str]], list[Hash
 def _tokens(name: str) -> tuple[str, ...]:
     """Words and numbers, whatever their case, separators and leading zeros."""
     words = _TOKEN.findall(name.casefold())
-    return tuple(str(int(word)) if word.isdecimal() else _SYNONYMS.get(word, word) for word in words)
+    return tuple(
+        str(int(word)) if word.isdecimal() else _SYNONYMS.get(word, word) for word in words
+    )
 
 
 def _bioclim(name: str) -> str | None:

@@ -60,7 +60,9 @@ class SpatialPool(Pool):
     def _place(self, rng: np.random.Generator, sets: int, pattern: Floats, compared: Ints) -> Ints:
         centres = self._points[rng.integers(len(self._points), size=sets)]
         own_frame = _frames(rng, _unit(pattern.mean(axis=0, keepdims=True)))[0]
-        points = np.einsum("cx,ax,say->scy", pattern, own_frame, _frames(rng, centres), optimize=False)
+        points = np.einsum(
+            "cx,ax,say->scy", pattern, own_frame, _frames(rng, centres), optimize=False
+        )
         size = _chords(pattern[compared]).mean()
         for reflection in range(1, REFLECTIONS + 1):
             # A rough nearest cell will do, and is found much faster from far out at sea.
@@ -89,7 +91,9 @@ class SpatialPool(Pool):
                 able = free.any(axis=1)
                 waiting, near = waiting[able], near[able]
                 first = near[np.arange(len(near)), free[able].argmax(axis=1)]
-                _, winners = np.unique(owner[waiting] * len(self._points) + first, return_index=True)
+                _, winners = np.unique(
+                    owner[waiting] * len(self._points) + first, return_index=True
+                )
                 chosen[waiting[winners]] = first[winners]
                 taken[owner[waiting[winners]], first[winners]] = True
                 waiting, near = np.delete(waiting, winners), np.delete(near, winners, axis=0)

@@ -83,7 +83,9 @@ class Study:
         """The engine, prepared on first use."""
         with _PREPARING:
             if self._engine is None:
-                classes = {j: self.classes[i] for j, i in enumerate(self.columns) if i in self.classes}
+                classes = {
+                    j: self.classes[i] for j, i in enumerate(self.columns) if i in self.classes
+                }
                 background = Background(self._select(self.background), classes)
                 name, features, multiplier, seed = vars(self.method).values()
                 self._engine = (

@@ -28,7 +28,8 @@ def common_grid(bands: Sequence[Band], warp: bool, note: Note) -> Grid:
     """The overlap of the bands, on the grid that most of them have, else on the coarsest."""
     votes = Counter(band.grid for band in bands)
     aligned = {
-        grid: sum(count for other, count in votes.items() if grid.window_of(other)) for grid in votes
+        grid: sum(count for other, count in votes.items() if grid.window_of(other))
+        for grid in votes
     }
 
     def preference(grid: Grid) -> tuple[object, ...]:

@@ -40,7 +40,9 @@ class Band:
 
     def missing(self, stored: Floats) -> Flags:
         """Which stored values stand for no data, with or without a tag that says so."""
-        missing = ~(np.abs(stored) < HUGE) if stored.dtype.kind == "f" else np.zeros(stored.shape, bool)
+        missing = (
+            ~(np.abs(stored) < HUGE) if stored.dtype.kind == "f" else np.zeros(stored.shape, bool)
+        )
         for low, high in self.nodata:
             missing |= stored == low if low == high else (stored >= low) & (stored <= high)
         return missing

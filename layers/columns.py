@@ -89,7 +89,9 @@ def species_name(species: str, genus: str = "") -> str:
     >>> species_name(" lowii", "Macaranga"), species_name("Macaranga  lowii", "Macaranga")
     ('Macaranga lowii', 'Macaranga lowii')
     """
-    name, genus = (" ".join(unicodedata.normalize("NFC", text).split()) for text in (species, genus))
+    name, genus = (
+        " ".join(unicodedata.normalize("NFC", text).split()) for text in (species, genus)
+    )
     words = species_key(name).split()
     if not words or name.casefold() in NO_NAME:
         return ""

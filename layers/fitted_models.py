@@ -13,7 +13,12 @@ from .tables import Table, text_of
 
 KNOWN_NAMES = (
     (*columns.SPECIES_NAMES, ("name", "model")),
-    (("trainingsamples",), ("cells",), ("samplesize", "samples", "n", "size"), ("records", "presences")),
+    (
+        ("trainingsamples",),
+        ("cells",),
+        ("samplesize", "samples", "n", "size"),
+        ("records", "presences"),
+    ),
     (("trainingauc", "auctraining", "trainauc", "auctrain"), ("auc",)),
 )
 WANTED = "columns of name, sample size and training AUC. Choose them in the advanced parameters"

@@ -39,7 +39,9 @@ def read_geometries(
         Window(-margin, -margin, grid.rows + margin, grid.columns + margin)
     ).bounds
     extent = source.sourceExtent()
-    corners = np.array([[extent.xMinimum(), extent.yMinimum()], [extent.xMaximum(), extent.yMaximum()]])
+    corners = np.array(
+        [[extent.xMinimum(), extent.yMinimum()], [extent.xMaximum(), extent.yMaximum()]]
+    )
     own_crs = crs.wkt_of(source.sourceCrs()) or likely_crs(corners, grid)
     wraps = crs.is_geographic(grid.crs)
     transformer = None
@@ -82,7 +84,9 @@ def likely_crs(points: Floats, grid: Grid) -> str:
 
 def cells_in_km(grid: Grid, km: float) -> int:
     """At least as many cells as span a ground distance anywhere on the grid."""
-    rows, columns = np.meshgrid(np.linspace(0.5, grid.rows - 0.5, 9), np.linspace(0, grid.columns, 9))
+    rows, columns = np.meshgrid(
+        np.linspace(0.5, grid.rows - 0.5, 9), np.linspace(0, grid.columns, 9)
+    )
     here, south, east = (
         earth_centred(grid.to_degrees(grid.coordinates(rows + down, columns + across)))
         for down, across in ((0, 0), (0.5, 0), (0, 0.5))
@@ -90,7 +94,9 @@ def cells_in_km(grid: Grid, km: float) -> int:
     return int(km / np.nanmin(np.linalg.norm([south - here, east - here], axis=-1))) + 1
 
 
-def outline_points(geometries: Sequence[ogr.Geometry], grid: Grid, heartbeat: Callable[[], None]) -> Floats:
+def outline_points(
+    geometries: Sequence[ogr.Geometry], grid: Grid, heartbeat: Callable[[], None]
+) -> Floats:
     """(n, 2) points so close along the geometries that they stand for them in distances."""
     spacing = min(grid.cell_width, grid.cell_height) / VERTICES_PER_CELL
     runs = [np.zeros((0, 2))]

@@ -39,11 +39,19 @@ class RasterWriter:
         self._extent, self._kind = extent, kind
         self._doing = f"write '{path.name}'"
         own = grid.crop(extent)
-        options = ["TILED=YES", "COMPRESS=DEFLATE", "ZLEVEL=1", "INTERLEAVE=BAND", "BIGTIFF=IF_SAFER"]
+        options = [
+            "TILED=YES",
+            "COMPRESS=DEFLATE",
+            "ZLEVEL=1",
+            "INTERLEAVE=BAND",
+            "BIGTIFF=IF_SAFER",
+        ]
         code = gdal_array.NumericTypeCodeToGDALTypeCode(np.dtype(kind))
         with checked(self._doing):
             driver = gdal.GetDriverByName("GTiff")
-            self._dataset = driver.Create(str(path), own.columns, own.rows, len(bands), code, options)
+            self._dataset = driver.Create(
+                str(path), own.columns, own.rows, len(bands), code, options
+            )
             self._dataset.SetGeoTransform(own.geotransform)
             self._dataset.SetProjection(own.crs)
             for number, name in enumerate(bands, 1):
@@ -90,7 +98,9 @@ class Preview:
         self._whole, self._extent = grid, extent
         self._step = -(-max(extent.shape) // side)
         self.grid = grid.crop(extent)
-        self.image = np.full([-(-length // self._step) for length in extent.shape], np.nan, np.float32)
+        self.image = np.full(
+            [-(-length // self._step) for length in extent.shape], np.nan, np.float32
+        )
 
     def write(self, window: Window, valid: Flags, values: Floats) -> None:
         """As `RasterWriter.write`."""

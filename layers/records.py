@@ -110,7 +110,9 @@ class Records:
         """How many records there are, and how many were left out for each reason."""
         counts = np.bincount(self.fate, minlength=len(Fate))
         reasons = [f"{counts[fate]:,} {fate.label}" for fate in Fate if fate and counts[fate]]
-        left_out = f"{len(self.fate) - counts[0]:,} left out" + f" ({', '.join(reasons)})" * bool(reasons)
+        left_out = f"{len(self.fate) - counts[0]:,} left out" + f" ({', '.join(reasons)})" * bool(
+            reasons
+        )
         return f"'{self.source}' has {len(self.fate):,} records: {counts[0]:,} used, {left_out}."
 
     def counts(self) -> dict[str, tuple[int, int]]:
@@ -143,7 +145,9 @@ def read_records(table: Table, fields: Fields, heartbeat: Callable[[], None]) ->
     if source is not None and not table.path and not fields.x and not fields.y:
         kind = QgsWkbTypes.geometryType(source.wkbType())
         if kind == QgsWkbTypes.GeometryType.PointGeometry:
-            own = replace(fields, x="<x>", y="<y>", crs=fields.crs or crs.wkt_of(source.sourceCrs()))
+            own = replace(
+                fields, x="<x>", y="<y>", crs=fields.crs or crs.wkt_of(source.sourceCrs())
+            )
             with table.open(lambda _: True, WANTED) as (header, _):
                 return _parse(table.name, header, _point_rows(source), own, heartbeat, at_end=True)
 
@@ -214,7 +218,9 @@ def _parse(
     unplaced = np.full(len(code), OFF_GRID)
     fate = np.zeros(len(code), int)
     records = Records(name, names, species is not None, numbers, points, fields.crs, fate, unplaced)
-    records = records.leave_out(absent, Fate.ABSENT).leave_out(numbers == NO_SPECIES, Fate.NO_SPECIES)
+    records = records.leave_out(absent, Fate.ABSENT).leave_out(
+        numbers == NO_SPECIES, Fate.NO_SPECIES
+    )
     return records.leave_out(~np.isfinite(points).all(axis=1), Fate.NO_COORDINATES)
 
 
@@ -237,7 +243,10 @@ def _merge_spellings(spellings: list[str], code: Ints) -> tuple[list[str], Ints]
             uses.setdefault(columns.species_key(spelling), Counter())[spelling] += count
     keys = sorted(uses)
     names = [
-        min(uses[key], key=lambda name: (name != name.capitalize(), "_" in name, -uses[key][name], name))
+        min(
+            uses[key],
+            key=lambda name: (name != name.capitalize(), "_" in name, -uses[key][name], name),
+        )
         for key in keys
     ]
     position = {key: index for index, key in enumerate(keys)}

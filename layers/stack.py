@@ -153,13 +153,17 @@ class Stack:
         """Raise if the categorical bands have too many codes between them."""
         counts = {self.names[index]: len(own) for index, own in zip(self.categorical, codes)}
         most = max(counts, key=counts.__getitem__, default="")
-        replace(limits.CLASSES, what=f"classes, most of them in '{most}'").check(sum(counts.values()))
+        replace(limits.CLASSES, what=f"classes, most of them in '{most}'").check(
+            sum(counts.values())
+        )
 
     def account(self, inside: int, with_data: Ints, valid: int, area: str) -> str:
         """After a pass, what became of the cells. Raises with the cause if none is left."""
         if valid:
             outside = self.grid.window.size - inside
-            gaps = [f"{self.names[i]} {n:,}" for i, n in enumerate(with_data.max() - with_data) if n]
+            gaps = [
+                f"{self.names[i]} {n:,}" for i, n in enumerate(with_data.max() - with_data) if n
+            ]
             return (
                 f"The {area} has {valid:,} cells with data in every layer. Left out: "
                 f"{inside - valid:,} cells with missing data"

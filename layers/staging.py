@@ -29,7 +29,9 @@ class Staging:
         if path in self._folders:
             raise NicheCheckError(f"{label} and another output are both '{path}'. Rename one.")
         if path.exists() and any(os.path.exists(own) and path.samefile(own) for own in inputs):
-            raise NicheCheckError(f"{label} would overwrite the input '{path}'. Choose another name.")
+            raise NicheCheckError(
+                f"{label} would overwrite the input '{path}'. Choose another name."
+            )
         try:
             if path.exists():
                 # This fails now, not after the work, if it is read-only or open in Excel.

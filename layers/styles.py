@@ -38,7 +38,10 @@ def sequential(low: float, high: float) -> Ramp:
 
 def named_classes(names: Sequence[str]) -> Ramp:
     """Unordered classes, numbered from 1, in colours that differ from their neighbours'."""
-    hues = [colorsys.hsv_to_rgb(i * 0.618 % 1, 0.45 + 0.2 * (i % 3), 0.95 - 0.2 * (i % 2)) for i in range(len(names))]
+    hues = [
+        colorsys.hsv_to_rgb(i * 0.618 % 1, 0.45 + 0.2 * (i % 3), 0.95 - 0.2 * (i % 2))
+        for i in range(len(names))
+    ]
     colours = ["#" + bytes(round(255 * part) for part in hue).hex() for hue in hues]
     return list(zip(range(1, len(names) + 1), colours, names))
 
@@ -74,7 +77,9 @@ def zone_style() -> str:
 def verdict_style() -> str:
     """Records by their species' verdict, with those left out as crosses."""
     symbols = {
-        verdict: _symbol("marker", "SimpleMarker", name="circle", color=colour, outline_color="#ffffff")
+        verdict: _symbol(
+            "marker", "SimpleMarker", name="circle", color=colour, outline_color="#ffffff"
+        )
         for verdict, colour in VERDICT_COLOURS.items()
     }
     symbols["left out"] = _symbol("marker", "SimpleMarker", name="cross2", outline_color="#000000")
@@ -91,7 +96,9 @@ def _raster(kind: str, body: str) -> str:
 
 
 def _symbol(kind: str, layer: str, **options: str) -> str:
-    listed = "".join(f'<Option type="QString" name="{key}" value="{value}"/>' for key, value in options.items())
+    listed = "".join(
+        f'<Option type="QString" name="{key}" value="{value}"/>' for key, value in options.items()
+    )
     return f'type="{kind}" alpha="1"><layer class="{layer}" enabled="1"><Option type="Map">{listed}</Option></layer>'
 
 
@@ -100,7 +107,9 @@ def _categories(attribute: str, symbols: dict[str, str]) -> str:
         f'<category value="{name}" label="{name}" symbol="{number}" render="true"/>'
         for number, name in enumerate(symbols)
     )
-    drawn = "".join(f'<symbol name="{i}" {symbol}</symbol>' for i, symbol in enumerate(symbols.values()))
+    drawn = "".join(
+        f'<symbol name="{i}" {symbol}</symbol>' for i, symbol in enumerate(symbols.values())
+    )
     return _document(
         f'<renderer-v2 type="categorizedSymbol" attr="{escape(attribute)}">'
         f"<categories>{categories}</categories><symbols>{drawn}</symbols></renderer-v2>"

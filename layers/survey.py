@@ -39,12 +39,15 @@ class Survey:
         species, cells = _pairs(records.species, records, self.record_cells).T
         starts = species.searchsorted(np.arange(len(records.names) + 1))
         return {
-            records.names[i]: self.record_cells.take(cells[starts[i] : starts[i + 1]]) for i in which
+            records.names[i]: self.record_cells.take(cells[starts[i] : starts[i + 1]])
+            for i in which
         }
 
     def record_pools(self, collections: Records, occurrences: Records | None) -> dict[str, Pool]:
         """The `collections` and `effort` pools: species per cell in both inputs together."""
-        inputs = [own for own in (collections, occurrences) if own and (own.named or own is occurrences)]
+        inputs = [
+            own for own in (collections, occurrences) if own and (own.named or own is occurrences)
+        ]
         numbers: dict[str, int] = {}
         pairs = [np.zeros((0, 2), int)]
         for own in inputs:
@@ -53,7 +56,9 @@ class Survey:
         size = len(self.record_cells)
         effort = np.bincount(_distinct(*np.concatenate(pairs).T, size)[:, 1], minlength=size)
         if not collections.named:
-            used = self.record_cells.ids.searchsorted(collections.cells[collections.fate == Fate.USED])
+            used = self.record_cells.ids.searchsorted(
+                collections.cells[collections.fate == Fate.USED]
+            )
             effort = np.maximum(effort, np.bincount(used, minlength=size))
         return {"collections": Pool(self.record_cells), "effort": Pool(self.record_cells, effort)}
 
@@ -121,7 +126,9 @@ class _RasterPools:
                 f"COLLECTION_RASTER '{self._raster.names[0]}' has no cell above 0 in the study area."
             )
         lacking = (records.fate == Fate.USED) & (records.effort <= 0)
-        self._offer(records.ids[lacking], records.values[lacking], np.full(lacking.sum(), self._smallest))
+        self._offer(
+            records.ids[lacking], records.values[lacking], np.full(lacking.sum(), self._smallest)
+        )
         return {
             "collections": Pool(self._equal.sample()[0], size=self._equal.seen),
             "effort": Pool(*self._weighted.sample(), size=self._equal.seen),

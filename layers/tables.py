@@ -54,7 +54,9 @@ class Table:
 
 def is_text_file(value: object) -> bool:
     """Whether a parameter's value is the path of a delimited text file."""
-    return isinstance(value, str) and value.lower().endswith(TEXT_SUFFIXES) and Path(value).is_file()
+    return (
+        isinstance(value, str) and value.lower().endswith(TEXT_SUFFIXES) and Path(value).is_file()
+    )
 
 
 def text_of(cell: Any) -> str:
@@ -63,7 +65,9 @@ def text_of(cell: Any) -> str:
 
 
 def _no_header(wanted: str, first_row: str) -> NicheCheckError:
-    return NicheCheckError(f"no header row names {wanted}. The table starts with: {first_row[:200]!r}")
+    return NicheCheckError(
+        f"no header row names {wanted}. The table starts with: {first_row[:200]!r}"
+    )
 
 
 def _feature_rows(
@@ -76,13 +80,17 @@ def _feature_rows(
     raise _no_header(wanted, ", ".join(source.fields().names()))
 
 
-def _text_rows(lines: Iterator[str], is_header: IsHeader, wanted: str) -> tuple[list[str], Iterator[Row]]:
+def _text_rows(
+    lines: Iterator[str], is_header: IsHeader, wanted: str
+) -> tuple[list[str], Iterator[Row]]:
     """The separator is the one under which a line reads as the header."""
     first = ""
     for number, line in enumerate(islice(lines, TITLE_ROWS), 1):
         first = first or line.strip()
         for separator in SEPARATORS:
-            header = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
+            header = next(
+                csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), []
+            )
             if len(header) > 1 and is_header(header := [name.strip() for name in header]):
                 return header, _split(lines, separator, len(header), number)
     raise _no_header(wanted, first)
@@ -106,7 +114,10 @@ def _split(lines: Iterator[str], separator: str, width: int, number: int) -> Ite
                 raise _stray_quote(number)
             number += reader.line_num - 1
         elif '"' in line:
-            row = [cell[1:-1].replace('""', '"') if cell[:1] == '"' == cell[-1:] else cell for cell in row]
+            row = [
+                cell[1:-1].replace('""', '"') if cell[:1] == '"' == cell[-1:] else cell
+                for cell in row
+            ]
         if len(row) != width:
             if any(cell.strip() for cell in row[width:]):
                 raise NicheCheckError(

@@ -23,12 +23,16 @@ def table_of(
     features, path = Table(source.sourceName(), source), file_of(layer)
     options = {key: unquote(value) for key, value in QUrlQuery(QUrl(layer.source())).queryItems()}
     has_columns = not layer.isSpatial() or ("xField" in options and "xyDms" not in options)
-    is_plain = options.get("useHeader", "yes").lower() == "yes" and options.get("type", "csv") == "csv"
+    is_plain = (
+        options.get("useHeader", "yes").lower() == "yes" and options.get("type", "csv") == "csv"
+    )
     if not (is_text_file(path) and has_columns and is_plain) or layer.isModified():
         return features, fields
 
     own = options.get("encoding") or layer.dataProvider().encoding()
-    file = Table(Path(path).name, None, path, encoding or ("" if own in ("UTF-8", "System") else own))
+    file = Table(
+        Path(path).name, None, path, encoding or ("" if own in ("UTF-8", "System") else own)
+    )
     fields = replace(
         fields,
         x=fields.x or options.get("xField", ""),
@@ -43,7 +47,10 @@ def table_of(
     # A selection or a filter exists only in QGIS. It can be trusted if QGIS saw every row.
     whole = layer.clone()
     whole.setSubsetString("")
-    with file.open(lambda row: layer.fields().names()[1] in row, "the layer's columns") as (_, rows):
+    with file.open(lambda row: layer.fields().names()[1] in row, "the layer's columns") as (
+        _,
+        rows,
+    ):
         count = sum(any(row) for row in rows)
         if whole.featureCount() < count:
             raise NicheCheckError(

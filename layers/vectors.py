@@ -61,7 +61,13 @@ class Rows:
         for number, row in enumerate(self.rows):
             if not number % 5000:
                 heartbeat()
-            yield [None if cell is None or cell != cell else kind(cell) for kind, cell in zip(kinds, row)], row[-1]
+            yield (
+                [
+                    None if cell is None or cell != cell else kind(cell)
+                    for kind, cell in zip(kinds, row)
+                ],
+                row[-1],
+            )
 
 
 def fill_sink(sink: QgsFeatureSink, table: Rows, heartbeat: Callable[[], None]) -> int:
@@ -90,7 +96,9 @@ def write_table(path: Path, table: Rows, heartbeat: Callable[[], None]) -> None:
     options = QgsVectorFileWriter.SaveVectorOptions()
     options.driverName, options.fileEncoding = driver_for(path), "UTF-8"
     with checked(f"write '{path.name}'"):
-        writer = QgsVectorFileWriter.create(str(path), *table.schema, QgsCoordinateTransformContext(), options)
+        writer = QgsVectorFileWriter.create(
+            str(path), *table.schema, QgsCoordinateTransformContext(), options
+        )
         try:
             if writer.hasError():
                 raise NicheCheckError(f"Could not write '{path.name}': {writer.errorMessage()}")

@@ -84,7 +84,9 @@ class Curvature:
         weights[filled] = np.maximum(mass[owner, drawn], bar[owner] / self._leverage[drawn])
         return chosen, weights, counts
 
-    def _covariance(self, shapes: Shapes, presences: Floats, cells: Ints, weights: Floats) -> Floats:
+    def _covariance(
+        self, shapes: Shapes, presences: Floats, cells: Ints, weights: Floats
+    ) -> Floats:
         """`weights` covers the presences first, then the sampled cells."""
         sets, slots, count = presences.shape
         padded = np.hstack([np.zeros((sets, count), np.intp), cells])

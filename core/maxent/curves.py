@@ -50,7 +50,9 @@ class Curves:
         self._polynomial_count = predictors + int(terms.is_square.sum())
         self._polynomials = DenseFeatures(terms, columns, letters, slice(self._polynomial_count))
         self._lowest, self._highest = plain.min(axis=1), plain.max(axis=1)
-        self._intervals = Intervals([choose_knots(column, knot_budget(predictors)) for column in plain])
+        self._intervals = Intervals(
+            [choose_knots(column, knot_budget(predictors)) for column in plain]
+        )
         hinges = Shapes.of(
             np.arange(predictors)[:, None],
             self._intervals.knots.T,
@@ -114,7 +116,10 @@ class Curves:
         deviation = rules.sample_deviation(mean, np.stack([falling, both - falling]), count)
 
         # Presences join the background, so they can widen a hinge's range.
-        ends = [np.minimum(self._lowest, values.min(2)).T, np.maximum(self._highest, values.max(2)).T]
+        ends = [
+            np.minimum(self._lowest, values.min(2)).T,
+            np.maximum(self._highest, values.max(2)).T,
+        ]
         span = np.abs(np.stack(ends)[:, None] - knots).astype(np.float32)
         span[:, ~self._intervals.is_knot] = np.inf
         deviation = deviation.astype(np.float32) / span

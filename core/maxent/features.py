@@ -57,7 +57,9 @@ class Features:
 
     def leaders(self, merit: Floats) -> Ints:
         runs = self._runs
-        return np.hstack([start + family.leaders(merit[:, start:end]) for family, start, end in runs])
+        return np.hstack(
+            [start + family.leaders(merit[:, start:end]) for family, start, end in runs]
+        )
 
 
 def _side_by_side(parts: list[Floats]) -> Floats:

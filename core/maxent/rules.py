@@ -8,6 +8,7 @@ from ..arrays import Floats
 from ..errors import NicheCheckError
 
 LETTERS = "lqhpt"
+CLASS_NAMES = dict(zip(LETTERS, ("linear", "quadratic", "hinge", "product", "threshold")))
 QUADRATIC_FROM = 10
 HINGE_FROM = 15
 SMALLEST_PENALTY = 0.001

@@ -81,7 +81,9 @@ class Solver:
         targets, penalties = self.features.targets(presences, self._multiplier)
         located = self.features.locate(presences[:, :, : added.shape[1]])
         empty = np.zeros((count, 0))
-        sets = _Sets(np.arange(count), presences, added, targets, penalties, empty.astype(int), empty)
+        sets = _Sets(
+            np.arange(count), presences, added, targets, penalties, empty.astype(int), empty
+        )
         # With no weights yet every set has the same even mass, so one row serves for all.
         total = cells + added.sum(axis=1)
         point = _Point(

@@ -77,7 +77,9 @@ class Terms:
 def build_terms(background: Background, letters: str) -> Terms:
     """The terms that these feature classes need, each spanning one unit over the background."""
     values = background.values
-    varying = [int(i) for i in np.flatnonzero(np.ptp(values, axis=0)) if i not in background.classes]
+    varying = [
+        int(i) for i in np.flatnonzero(np.ptp(values, axis=0)) if i not in background.classes
+    ]
     pairs = [(i, NO_FACTOR) for i in varying]
     if "q" in letters:
         pairs += [(i, i) for i in varying]
@@ -87,7 +89,9 @@ def build_terms(background: Background, letters: str) -> Terms:
     recipes = []
     for first, second in pairs:
         # Squares and products are taken of raw values, as in the jar.
-        raw = values[:, first].astype(np.float64) * (1 if second == NO_FACTOR else values[:, second])
+        raw = values[:, first].astype(np.float64) * (
+            1 if second == NO_FACTOR else values[:, second]
+        )
         # Centring changes no model and keeps float32 sums accurate.
         recipes.append((first, second, np.nan, raw.mean(), 1 / (np.ptp(raw) or np.inf)))
     for first, codes in sorted(background.classes.items()):

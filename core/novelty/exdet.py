@@ -46,7 +46,9 @@ class ExDet:
         self.rank = int(real.sum())
         self._whiten = (axes[:, real] / np.sqrt(variances[real])).T
         self._relations = (axes[:, ~real] / (100 * noise[~real])).T * ~moments.constant
-        self.related = np.flatnonzero((np.abs(axes[:, ~real]) > 1e-3).any(axis=1) & ~moments.constant)
+        self.related = np.flatnonzero(
+            (np.abs(axes[:, ~real]) > 1e-3).any(axis=1) & ~moments.constant
+        )
         """The predictors that take part in an exact linear relation."""
         distances = training.over_all_cells(lambda block: self._distances(block)[1].max(initial=0))
         self._farthest = max(distances) or 1.0

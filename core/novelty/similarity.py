@@ -80,12 +80,16 @@ class Similarity:
         self.names = list(names)
         self._training = training
         predictors, count = len(training.sample), len(variables.slope)
-        self._plain = variables.matrix(np.arange(count), predictors, np.zeros(count), np.ones(count))
+        self._plain = variables.matrix(
+            np.arange(count), predictors, np.zeros(count), np.ones(count)
+        )
         sample = self._standardise(training.sample)
         self.low, self.high = self._ranges() if envelope == 100 else self._trim(sample, envelope)
 
         rounding = training.moments.rounding
-        noise = 4 * (rounding[variables.response] + abs(variables.slope) * rounding[variables.explanatory])
+        noise = 4 * (
+            rounding[variables.response] + abs(variables.slope) * rounding[variables.explanatory]
+        )
         by_name = np.array(sorted(range(count), key=self.names.__getitem__), int)
         is_flat = (self.high - self.low <= noise)[by_name]
         self.flat, self._ranged = by_name[is_flat], by_name[~is_flat]
@@ -95,9 +99,13 @@ class Similarity:
         self._half = bins_for(len(self._ranged)) / 2
         scale = 2 * self._half / (self.high - self.low)[self._ranged]
         self._in_bins = variables.matrix(self._ranged, predictors, centre[self._ranged], scale)
-        self._offsets = variables.matrix(self.flat, predictors, centre[self.flat], np.ones(len(self.flat)))
+        self._offsets = variables.matrix(
+            self.flat, predictors, centre[self.flat], np.ones(len(self.flat))
+        )
         # A float32 copy of a training cell is still that cell.
-        self._edges = self._half + (noise[self._ranged] / 8 * scale).clip(self._half * ROUNDING, 0.5)
+        self._edges = self._half + (noise[self._ranged] / 8 * scale).clip(
+            self._half * ROUNDING, 0.5
+        )
         self.thinning = -(-len(self._ranged) * sample.shape[1] // RANKED_VALUES)
         """Ranks come from every so-manyth training value."""
         if len(self._ranged):
@@ -110,7 +118,11 @@ class Similarity:
     def score(self, values: Floats) -> Scores:
         """Score (predictors, cells) values."""
         cells = values.shape[1]
-        scores = Scores(np.full(cells, 100, np.float32), np.zeros(cells, np.int32), np.zeros(len(self.names), int))
+        scores = Scores(
+            np.full(cells, 100, np.float32),
+            np.zeros(cells, np.int32),
+            np.zeros(len(self.names), int),
+        )
         standard = self._standardise(values)
         if len(self._ranged):
             for run in _runs(cells, len(self._ranged)):

@@ -1,0 +1,92 @@
+"""Figures as PNG bytes, drawn without pyplot so that any thread may do it."""
+
+from __future__ import annotations
+
+import io
+import warnings
+from typing import Any
+
+import numpy as np
+
+from ..core.libraries import require
+from ..layers.crs import is_geographic
+from ..layers.rasters import Preview
+from ..layers.styles import Ramp
+
+DPI = 110
+MARGINS = (0.65, 0.5, 0.15, 0.15)
+"""Inches left of, below, right of and above a plot. Fixed ones spare matplotlib a second drawing."""
+
+
+def check_matplotlib() -> None:
+    """Raise now, and not after the work, if there can be no figures."""
+    require("matplotlib", "matplotlib", "REPORT")
+
+
+def plots(
+    width: float, height: float, count: int = 1, margins: tuple[float, ...] = MARGINS
+) -> list[Any]:
+    """Axes side by side in a new figure. Each takes up so many inches."""
+    from matplotlib.figure import Figure
+
+    figure = Figure((width * count, height), DPI)
+    left, below, right, above = margins
+    size = ((width - left - right) / width / count, (height - below - above) / height)
+    axes = [
+        figure.add_axes(((i + left / width) / count, below / height, *size)) for i in range(count)
+    ]
+    for own in axes:
+        own.tick_params(labelsize=8)
+        own.spines[["top", "right"]].set_visible(False)
+        own.locator_params(nbins=5)
+    return axes
+
+
+def label(axes: Any, x: str, y: str = "") -> None:
+    """Name the axes."""
+    axes.set_xlabel(plain(x), fontsize=9)
+    axes.set_ylabel(plain(y), fontsize=9)
+
+
+def plain(text: str, most: int = 44) -> str:
+    """A name that fits, and that matplotlib will not read as a formula."""
+    return (text if len(text) <= most else f"…{text[1 - most :]}").replace("$", r"\$")
+
+
+def png(axes: Any) -> bytes:
+    """The figure that holds the axes."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+    file = io.BytesIO()
+    with warnings.catch_warnings():
+        # A script that the font lacks shows as boxes, and the caption has the name.
+        warnings.filterwarnings("ignore", "Glyph")
+        FigureCanvasAgg(axes.figure).print_png(file, pil_kwargs={"compress_level": 3})
+    return file.getvalue()
+
+
+def map_figure(preview: Preview, ramp: Ramp, *, width: float = 5.0, legend: bool = True) -> bytes:
+    """A raster in the colours of its QGIS style."""
+    from matplotlib.colors import to_rgb
+    from matplotlib.patches import Patch
+
+    west, south, east, north = preview.grid.bounds
+    middle = np.radians(np.clip((south + north) / 2, -75, 75))
+    aspect = 1 / np.cos(middle) if is_geographic(preview.grid.crs) else 1
+    height = np.clip((width - 0.8) * aspect * (north - south) / (east - west), 1.5, width)
+    beside = 3.4 * legend
+    (axes,) = plots(width + beside, height + 0.45, margins=(0.65, 0.3, 0.15 + beside, 0.15))
+
+    stops, colours = [stop[0] for stop in ramp], np.array([to_rgb(stop[1]) for stop in ramp])
+    known = np.isfinite(preview.image)
+    channels = [np.interp(np.nan_to_num(preview.image), stops, channel) for channel in colours.T]
+    image = (np.stack([*channels, known], axis=-1) * 255).astype(np.uint8)
+    axes.imshow(image, extent=(west, east, south, north), aspect=aspect, interpolation="nearest")
+    if legend:
+        patches = [
+            Patch(facecolor=colour, edgecolor="#999", label=plain(text)) for _, colour, text in ramp
+        ]
+        axes.legend(
+            handles=patches, loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False, fontsize=9
+        )
+    return png(axes)

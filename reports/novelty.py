@@ -1,0 +1,187 @@
+"""The reports of the PURV, MESS and ExDet maps."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.arrays import Floats, Ints
+from ..core.novelty.moments import Moments
+from ..core.novelty.purv import CLASSES, Purv
+from ..core.novelty.training import Training
+from ..layers.rasters import Preview
+from ..layers.styles import CLASS_COLOURS, EXDET_RAMP, NOVELTY_RAMP
+from .drawing import label, map_figure, plain, plots, png
+from .methods import cited_in, software
+from .page import Page, percent
+
+PLOTTED_PAIRS = 6
+LISTED_PAIRS = 20
+
+
+@dataclass(frozen=True)
+class NoveltyRun:
+    """What a novelty report needs beyond its scores."""
+
+    predictors: Sequence[str]
+    area: str
+    """Which cells are the training area, in words that follow "cells"."""
+    envelope: float
+    training: Training
+    projection: Moments
+    plotted: Floats
+    """(predictors, cells): a sample of the projection"""
+    notes: Sequence[str]
+    heartbeat: Callable[[], None]
+
+
+def purv_report(
+    run: NoveltyRun, purv: Purv, counts: Ints, flagged_shares: Floats, previews: Sequence[Preview]
+) -> str:
+    """`counts` are the cells in each novelty class. The previews are PURV, MESS and the classes."""
+    cells = int(counts.sum())
+    verdict = (
+        f"The projection can be trusted in {percent(counts[0], cells)} of its {cells:,} cells. PURV finds a new relation between "
+        f"predictors in {percent(counts[2] + counts[3], cells)}, and MESS a predictor out of range in {percent(counts[1] + counts[3], cells)}. "
+        f"{counts[2]:,} novel cells would be missed by MESS alone."
+    )
+    page = Page("PURV residual map", verdict, run.notes)
+    page.heading("Maps")
+    page.figure(
+        map_figure(previews[2], list(zip(range(4), CLASS_COLOURS, CLASSES))),
+        "Which method finds each cell novel.",
+    )
+    page.figure(
+        map_figure(previews[0], NOVELTY_RAMP), "PURV: the lowest similarity of any pair's residual."
+    )
+    page.figure(
+        map_figure(previews[1], NOVELTY_RAMP), "MESS: the lowest similarity of any predictor."
+    )
+
+    worst = [i for i in np.argsort(-flagged_shares, kind="stable") if flagged_shares[i]]
+    if worst:
+        page.heading("The pairs that drive it")
+        page.paragraph(
+            "Grey is the training area and blue the projection. Red cells lie outside the dashed range of training residuals."
+        )
+        page.gallery(
+            (
+                _scatter(run, purv, i),
+                f"{purv.names[i]} flags {percent(flagged_shares[i])} of the cells.",
+            )
+            for i in worst[:PLOTTED_PAIRS]
+        )
+        before, after = (
+            own.correlation[tuple(purv.pairs.T)].tolist()
+            for own in (run.training.moments, run.projection)
+        )
+        rows = [
+            (purv.names[i], before[i], after[i], percent(flagged_shares[i]))
+            for i in worst[:LISTED_PAIRS]
+        ]
+        page.table(
+            ["Response ~ predictor", "r in training", "r in projection", "Cells flagged"], rows
+        )
+    _add_correlations(page, run)
+    return _finish(
+        page,
+        run,
+        "PURV (Engler & Rödder 2012) and MESS (Elith et al. 2010)",
+        f"Predictors were standardised in the training area, {len(purv.pairs)} pairwise linear regressions were fitted there, and "
+        "each projection cell's residuals were scored by MESS against the training residuals. Scores below 0 count as novel.",
+    )
+
+
+def mess_report(run: NoveltyRun, novel: int, flagged: Ints, preview: Preview) -> str:
+    """`flagged` counts, for each predictor, the cells outside its range."""
+    cells = run.projection.count
+    page = Page(
+        "MESS novelty map",
+        f"{percent(novel, cells)} of the {cells:,} cells are novel: a predictor lies outside its training range.",
+        run.notes,
+    )
+    page.figure(map_figure(preview, NOVELTY_RAMP), "The lowest similarity of any predictor.")
+    page.heading("The predictors that drive it")
+    rows = [
+        (run.predictors[i], int(flagged[i]), percent(flagged[i], cells))
+        for i in np.argsort(-flagged, kind="stable")
+    ]
+    page.table(["Predictor", "Cells out of range", "Share"], rows)
+    return _finish(page, run, "MESS (Elith et al. 2010)", "Scores below 0 count as novel.")
+
+
+def exdet_report(run: NoveltyRun, rank: int, leads: Ints, preview: Preview) -> str:
+    """`leads` counts, for NT1 and NT2 and each predictor, the cells where it is the most influential."""
+    cells, (by_range, by_combination) = run.projection.count, leads.sum(axis=1)
+    verdict = (
+        f"Of the {cells:,} cells, {percent(by_range, cells)} lie outside a predictor's training range (NT1), and another "
+        f"{percent(by_combination, cells)} are in a novel combination (NT2)."
+    )
+    page = Page("ExDet novelty map", verdict, run.notes)
+    page.figure(map_figure(preview, EXDET_RAMP), "NT1 where it is below 0, else NT2.")
+    page.heading("The most influential predictor in novel cells")
+    rows = [
+        (run.predictors[i], *leads[:, i].tolist())
+        for i in np.argsort(-leads.sum(axis=0), kind="stable")
+    ]
+    page.table(["Predictor", "NT1 cells", "NT2 cells"], rows)
+    _add_correlations(page, run)
+    how = f"Mahalanobis distances were taken in the {rank} independent directions of the training data. NT1 below 0 and NT2 above 1 count as novel."
+    return _finish(page, run, "ExDet (Mesgaran et al. 2014)", how)
+
+
+def _finish(page: Page, run: NoveltyRun, method: str, how: str) -> str:
+    methods = (
+        f"Novel conditions were mapped with {method} in {software()}. The predictors were {', '.join(run.predictors)}. "
+        f"The training area was the {run.training.moments.count:,} cells {run.area}. {how}"
+        + f" Only the central {run.envelope:g}% of each variable's training values counted as familiar."
+        * (run.envelope < 100)
+    )
+    return page.finish(methods, cited_in(methods))
+
+
+def _scatter(run: NoveltyRun, purv: Purv, pair: int) -> bytes:
+    """Figure 1 of Engler & Rödder, in the layers' own units."""
+    run.heartbeat()
+    (y, x), (axes,) = purv.pairs[pair], plots(3.6, 2.9)
+    sample = run.training.sample[:, :: run.training.sample.shape[1] // 4000 + 1]
+    residuals = purv.variables(run.plotted, slice(pair, pair + 1))[0]
+    outside = (residuals < purv.low[pair]) | (residuals > purv.high[pair])
+    for values, colour in (
+        (run.plotted[:, ~outside], "#7fb5d9"),
+        (sample, "#59636d"),
+        (run.plotted[:, outside], "#d6402f"),
+    ):
+        axes.plot(values[x], values[y], ".", color=colour, markersize=2.5, markeredgewidth=0)
+    slope, intercept = (own[pair] for own in purv.raw_lines())
+    ends = np.array(axes.get_xlim())
+    for residual, style in ((0, "-"), (purv.low[pair], "--"), (purv.high[pair], "--")):
+        axes.plot(
+            ends,
+            intercept + slope * ends + residual * run.training.moments.spread[y],
+            style,
+            color="black",
+            linewidth=0.9,
+        )
+    label(axes, run.predictors[x], run.predictors[y])
+    return png(axes)
+
+
+def _add_correlations(page: Page, run: NoveltyRun) -> None:
+    count = len(run.training.sample)
+    if count < 2:
+        return
+    change = run.projection.correlation[:count, :count] - run.training.moments.correlation
+    side = float(np.clip(0.22 * count, 2.2, 7))
+    (axes,) = plots(side + 2.9, side + 1.8, margins=(1.7, 1.65, 1.2, 0.15))
+    most = max(float(np.nan_to_num(np.abs(change)).max()), 0.05)
+    image = axes.imshow(change, cmap="RdBu_r", vmin=-most, vmax=most)
+    names = [plain(name, 22) for name in run.predictors[:count]]
+    size = min(8, 50 * side / count)
+    axes.set_xticks(range(count), names, rotation=90, fontsize=size)
+    axes.set_yticks(range(count), names, fontsize=size)
+    axes.figure.colorbar(image, cax=axes.inset_axes((1.05, 0, 0.05, 1))).ax.tick_params(labelsize=8)
+    page.heading("The change in correlations")
+    page.figure(png(axes), "Pearson's r in the projection minus r in the training area.")

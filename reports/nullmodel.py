@@ -1,0 +1,134 @@
+"""The report of the null-model AUC test."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from ..core.cells import Cells
+from ..core.curve import CurvePoint
+from ..core.nullmodel import OK, SpeciesResult
+from ..core.simulation import Experiment, Request, draw_sets
+from ..core.spatial import pairwise_km
+from ..core.statistics import BLOCKS_FROM, FOLDS, STATISTICS
+from ..layers.rasters import Preview
+from . import null_figures
+from .methods import Run, cited_in, model_sentences, null_sentences
+from .page import Page
+
+PICTURED_SPECIES = 120
+PICTURED_SETS = 30
+CHANCE = {
+    "area": "random cells of the study area",
+    "collections": "random cells where collectors went",
+    "effort": "random cells drawn as collectors sampled them",
+    "spatial": "random cells with the same clustering",
+}
+
+
+def null_model_report(
+    run: Run,
+    experiment: Experiment,
+    species: Mapping[str, Cells],
+    results: Sequence[SpeciesResult],
+    collection_map: Preview | None,
+) -> str:
+    """The whole page."""
+    nulls = experiment.nulls
+    page = Page("Null-model AUC test", _verdict(results, nulls, run.alpha), run.notes)
+    if collection_map is None:
+        page.paragraph(
+            "No collections were given, so this test does not allow for where collectors went. "
+            "Biased collecting alone can make a species significant."
+        )
+    null_figures.add_verdicts(page, results, nulls, STATISTICS[experiment.statistic].measures[1:])
+
+    compared = [own for own in results if own.nulls]
+    if compared:
+        page.heading("AUC against number of cells")
+        points = [
+            CurvePoint(null, own.cells, "", sets.sets, sets.critical)
+            for own in compared
+            for null, sets in own.nulls.items()
+        ]
+        caption = (
+            "Each species (circles), and the AUC that it must exceed under each null (dashes)."
+        )
+        page.figure(null_figures.auc_by_cells(compared, points), caption)
+        page.heading("Null distributions")
+        page.paragraph(
+            "The red line is the species' AUC, and the dotted lines are the critical values."
+            + f" The first {PICTURED_SPECIES} species are shown."
+            * (len(compared) > PICTURED_SPECIES)
+        )
+        page.gallery(_histograms(run, compared[:PICTURED_SPECIES]))
+    if clustered := [own.name for own in compared[:PICTURED_SPECIES] if "spatial" in own.nulls]:
+        page.heading("How well the spatial null keeps the clustering")
+        page.paragraph(
+            f"The band holds 90% of {PICTURED_SETS} null sets. The species' line should follow it."
+        )
+        page.gallery(_distances(run, experiment, {name: species[name] for name in clustered}))
+    null_figures.add_collection_map(page, collection_map)
+
+    methods = _methods(run, experiment)
+    return page.finish(methods, cited_in(methods))
+
+
+def _verdict(results: Sequence[SpeciesResult], nulls: Sequence[str], alpha: float) -> str:
+    tested = [own for own in results if own.status == OK]
+    chance = CHANCE[nulls[-1]]
+    if len(results) == 1:
+        (own,) = results
+        if not tested:
+            return f"{own.name} could not be tested ({own.status})."
+        return (
+            f"The model of {own.name} is {'' if own.significant else 'not '}significantly better than models of {chance}: "
+            f"its AUC is {own.observed['auc']:.3f}, and {own.nulls[nulls[-1]].critical:.3f} must be exceeded (p = {own.p_value:.3g})."
+        )
+    significant = sum(bool(own.significant) for own in tested)
+    text = (
+        f"{significant:,} of the {len(tested):,} species tested have a model that is significantly better than models of {chance} "
+        f"(p ≤ {alpha:g}). Chance alone would give about {alpha * len(tested):.1f}."
+    )
+    if len(nulls) > 1:
+        easier = sum(
+            own.nulls[nulls[0]].comparisons["auc"].p_value <= alpha
+            for own in tested
+            if nulls[0] in own.nulls
+        )
+        text += f" Against {CHANCE[nulls[0]]}, {easier:,} would pass."
+    return text + f" {len(results) - len(tested):,} more could not be tested." * (
+        len(tested) < len(results)
+    )
+
+
+def _histograms(run: Run, results: Sequence[SpeciesResult]) -> Iterator[tuple[bytes, str]]:
+    for own in results:
+        run.heartbeat()
+        nulls = {null: (result.sets.auc, result.critical) for null, result in own.nulls.items()}
+        auc = own.observed["auc"]
+        yield (
+            null_figures.histograms(nulls, auc),
+            f"{own.name}: {own.cells} cells, AUC {auc:.3f}, {own.verdict}.",
+        )
+
+
+def _distances(
+    run: Run, experiment: Experiment, species: Mapping[str, Cells]
+) -> Iterator[tuple[bytes, str]]:
+    for name, cells in species.items():
+        run.heartbeat()
+        drawn = draw_sets(experiment, Request("spatial", cells), 0, PICTURED_SETS)
+        yield null_figures.distances(pairwise_km(cells), pairwise_km(drawn)), name
+
+
+def _methods(run: Run, experiment: Experiment) -> str:
+    statistic = "The test statistic was the training AUC of presences against the background."
+    if experiment.statistic == "withheld":
+        statistic = (
+            f"The test statistic was the mean validation AUC over {FOLDS} folds: spatial blocks, or random folds below {BLOCKS_FROM} "
+            "cells (after Bohl et al. 2019, but with every null set split and scored on its own cells). Omission at the "
+            "10th percentile and the continuous Boyce index were tested likewise."
+        )
+    nulls = experiment.nulls
+    decides = f"The '{nulls[-1]}' null, with a pool of {experiment.pools[nulls[-1]].size:,} cells, decided."
+    return f"{model_sentences(run)} {statistic} {null_sentences(run, nulls)} {decides} q-values follow the Benjamini-Hochberg procedure."
