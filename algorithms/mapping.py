@@ -40,7 +40,8 @@ def over_blocks(
             waiting=job.heartbeat,
             ahead=min(job.thread_count, MOST_THREADS) + 1,
         ):
-            inside, valid = inside + np.count_nonzero(block.inside), valid + block.values.shape[1]
+            inside += int(np.count_nonzero(block.inside))
+            valid += block.values.shape[1]
             with_data += block.with_data
             yield block, result
     if area:

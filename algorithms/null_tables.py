@@ -90,7 +90,9 @@ def null_values_table(
 
 def points_table(results: Sequence[SpeciesResult], records: Records) -> Rows:
     """Each record, with what became of it and its species' verdict."""
-    tested = {result.name: (result.verdict, result.p_value) for result in results}
+    tested: dict[str | None, Any] = {
+        result.name: (result.verdict, result.p_value) for result in results
+    }
     species = [(name, *tested.get(name, ("not tested", None))) for name in [*records.names, None]]
     fates = [fate.label for fate in Fate]
     columns = {

@@ -23,7 +23,7 @@ class Cells:
     def __len__(self) -> int:
         return int(self.ids.shape[-1])
 
-    def take(self, which: Ints | tuple[Ints | None, ...] | None) -> Cells:
+    def take(self, which: Ints | int | tuple[Ints, ...] | None) -> Cells:
         """The cells at these positions."""
         places = None if self.places is None else self.places[which]
         return Cells(self.ids[which], self.values[which], places)

@@ -86,7 +86,7 @@ def fit_distribution(study: Study, cells: Cells, protocol: Protocol) -> Distribu
             summaries.append(_summary(model, scale, protocol.form, background, presences, unseen))
             rocs.append([_roc(background, presences), _roc(background, unseen)])
             if protocol.importance:
-                importances.append(_importance(study, model, sets.take((number,)), rng))
+                importances.append(_importance(study, model, sets.take(number), rng))
     summary = {key: float(np.mean([run[key] for run in summaries])) for key in summaries[0]}
     importance = np.mean(importances, axis=0) if importances else np.zeros(0)
     return Distribution(models, protocol.form, summary, importance, np.mean(rocs, 0), unconverged)

@@ -131,7 +131,7 @@ class Stack:
         inside = region.mask(window) if region else np.ones(window.shape, bool)
         valid = inside.copy()
         with_data = np.zeros(len(self.bands), int)
-        values = np.empty((len(self.bands), *window.shape))
+        values: Floats = np.empty((len(self.bands), *window.shape))
         for index, band in enumerate(self.bands if inside.any() else []):
             has_data = self._sources[band.source].read(band, window, values[index])
             with_data[index] = np.count_nonzero(has_data & inside)

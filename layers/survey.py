@@ -54,7 +54,8 @@ class Survey:
             shared = [numbers.setdefault(species_key(name), len(numbers)) for name in own.names]
             pairs.append(_pairs(np.array([*shared, 0])[own.species], own, self.record_cells))
         size = len(self.record_cells)
-        effort = np.bincount(_distinct(*np.concatenate(pairs).T, size)[:, 1], minlength=size)
+        species, cells = np.concatenate(pairs).T
+        effort = np.bincount(_distinct(species, cells, size)[:, 1], minlength=size)
         if not collections.named:
             used = self.record_cells.ids.searchsorted(
                 collections.cells[collections.fate == Fate.USED]
@@ -166,7 +167,7 @@ def survey(
     inside, with_data = 0, np.zeros(len(stack.bands), int)
     for block in stack.blocks(region, progress):
         ids, values = block.ids, block.values.astype(np.float32).T
-        inside += np.count_nonzero(block.inside)
+        inside += int(np.count_nonzero(block.inside))
         with_data += block.with_data
         area.add(ids, values)
         found.add(block, ids, raster.add(block, ids, values) if raster else None)

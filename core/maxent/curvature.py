@@ -41,7 +41,7 @@ class Curvature:
         presences: Floats,
         presence_mass: Floats,
         mass: Floats,
-        sizes: Floats,
+        sizes: Floats | float,
     ) -> Floats:
         """(sets, slots, slots) covariances of the first `used` features of each set.
 
@@ -67,7 +67,7 @@ class Curvature:
             )
         return hessians
 
-    def _sample(self, mass: Floats, sizes: Floats) -> tuple[Ints, Floats, Ints]:
+    def _sample(self, mass: Floats, sizes: Floats | float) -> tuple[Ints, Floats, Ints]:
         """About `sizes` cells for each row of mass.
 
         Returns the cells, each one's mass over its chance to be drawn, and each row's count.

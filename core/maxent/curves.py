@@ -104,7 +104,7 @@ class Curves:
 
     def targets(self, cells: Floats, multiplier: float) -> tuple[Floats, Floats]:
         rows, values = self._split(self.locate(cells))
-        sets, _, count = values.shape
+        count = values.shape[2]
         share, first, second = (
             accumulate(self._intervals.tally(rows, power / count))
             for power in (np.ones(1), values, values * values)

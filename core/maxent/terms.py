@@ -86,7 +86,7 @@ def build_terms(background: Background, letters: str) -> Terms:
     if "p" in letters:
         pairs += combinations(varying, 2)
 
-    recipes = []
+    recipes: list[tuple[float, ...]] = []
     for first, second in pairs:
         # Squares and products are taken of raw values, as in the jar.
         raw = values[:, first].astype(np.float64) * (

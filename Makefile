@@ -1,0 +1,44 @@
+WITH = scripts/python-with
+RUNTIME = qgis.core,osgeo.gdal,scipy,matplotlib
+SOURCE = __init__.py plugin.py algorithms core layers reports
+
+.PHONY: help demo test lint format zip bench validate pictures
+
+help:
+	@echo "make demo      run the null-model test on the example island, into build/demo"
+	@echo "make test      run the tests (ARGS go to pytest)"
+	@echo "make lint      ruff, mypy and Bandit"
+	@echo "make format    format the code"
+	@echo "make zip       build build/nichecheck.zip from the last commit"
+	@echo "make bench     time it beside maxent.jar, elapid and R (ARGS choose the parts)"
+	@echo "make validate  measure the tests' error rates and the agreement with maxent.jar"
+	@echo "make pictures  retake the tutorial's screenshots"
+	@echo "An installed QGIS is used if it serves. QGIS=conda insists on environment.yml."
+
+demo:
+	@$(WITH) $(RUNTIME) scripts/demo.py build/demo
+
+test:
+	$(WITH) $(RUNTIME),pytest -m pytest test $(ARGS)
+
+lint:
+	$(WITH) ruff -m ruff check .
+	$(WITH) ruff -m ruff format --check .
+	scripts/check-types
+	$(WITH) bandit -m bandit --quiet --recursive $(SOURCE)
+
+format:
+	$(WITH) ruff -m ruff format .
+
+zip:
+	mkdir -p build
+	git archive --prefix=nichecheck/ --output=build/nichecheck.zip HEAD
+
+bench:
+	PYTHONPATH=scripts $(WITH) $(RUNTIME),elapid benchmarks/run.py $(ARGS)
+
+validate:
+	PYTHONPATH=scripts $(WITH) $(RUNTIME),elapid benchmarks/validate.py $(ARGS)
+
+pictures:
+	$(WITH) $(RUNTIME) scripts/desktop.py docs/images

@@ -1,0 +1,9 @@
+# The peers: maxent.jar, which r-dismo carries, and R.
+name: nichecheck-peers
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - r-dismo
+  - r-predicts
+  - r-terra

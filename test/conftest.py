@@ -1,0 +1,41 @@
+from pathlib import Path
+
+import harness
+import pytest
+
+harness.link_package()
+harness.start_qgis()
+
+from support import run  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def island(tmp_path_factory):
+    """The folder of the example data."""
+    return Path(run("exampledata", OUTPUT=tmp_path_factory.mktemp("island"))["OUTPUT"])
+
+
+@pytest.fixture
+def example(island):
+    """The example's predictors and occurrences, as parameters."""
+    return {
+        "PREDICTORS": sorted(island.glob("current/*.tif")),
+        "OCCURRENCES": island / "occurrences.csv",
+    }
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not harness.SHARED.is_dir():
+        pytest.skip("the real data in ../shared are absent")
+    return harness.SHARED
+
+
+@pytest.fixture(scope="session")
+def qgis_process():
+    return harness.QgisProcess()
+
+
+@pytest.fixture(autouse=True)
+def _work_in_a_temporary_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
