@@ -32,11 +32,12 @@ class CollectionBiasTest(Algorithm):
     ID = "collectionbiastest"
     TITLE = "Collection-bias test"
     GROUP = SIGNIFICANCE
-    HELP = """Tests whether collectors sampled the environments of the area unevenly (Raes & ter Steege 2007).
+    HELP = """Tests whether collectors sampled the environments of the area unevenly (Raes & ter
+    Steege 2007).
 
-    All cells with a collection are modelled as if they were one species, and compared with as many
-    random cells. If they are significant, the collections are biased, and each species must be
-    tested against the collection cells and not against the whole area.
+    All cells with a collection are modelled as if they were one species, and compared with as
+    many random cells. If they are significant, the collections are biased, and each species
+    must be tested against the collection cells and not against the whole area.
 
     Give either the collections or a raster of effort."""
     NUMBERS = {"BIASED": "1 if biased, else 0", "AUC": "AUC", "P_VALUE": "p-value"}
@@ -98,7 +99,8 @@ class CollectionBiasTest(Algorithm):
         inputs.warn_of_fits(job, [result.observed, result.nulls])
         if len(result.tested) < collections.size:
             job.note(
-                f"A sample of {len(result.tested):,} collection cells was tested, so that they do not swamp the background."
+                f"A sample of {len(result.tested):,} collection cells was tested, "
+                "so that they do not swamp the background."
             )
 
         outputs.table("OUTPUT", _table(result, collections.size, area.size))

@@ -31,12 +31,12 @@ class ExampleData(Algorithm):
     GROUP = PREPARATION
     HELP = """Makes up an island whose truth is known, to try the other algorithms on.
 
-    It has five climate layers for today and for 2070, a soil layer, roads, and collections that
-    crowd along them. Of the seven species in the occurrences, three have a real niche, three have
-    none, and one is too rare to test; truth.csv says which.
+    It has four climate layers for today and for 2070, a soil layer, roads, and collections that
+    crowd along them. Of the seven species in the occurrences, three have a real niche, three
+    have none, and one is too rare to test; truth.csv says which.
 
-    In 2070 the link between summer heat and winter cold breaks in one region, although each stays
-    within today's range. PURV finds that region and MESS does not."""
+    In 2070 the link between summer heat and winter cold breaks in one region, although each
+    stays within today's range. PURV finds that region and MESS does not."""
 
     def definitions(self) -> list[p.Definition]:
         folder = QgsProcessingParameterFolderDestination("OUTPUT", "Folder")

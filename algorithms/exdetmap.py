@@ -20,11 +20,12 @@ class ExDetMap(Algorithm):
     ID = "exdetmap"
     TITLE = "ExDet novelty map"
     GROUP = PROJECTION
-    HELP = """Maps novel ranges (NT1) and novel combinations (NT2) of the predictors (Mesgaran et al. 2014).
+    HELP = """Maps novel ranges (NT1) and novel combinations (NT2) of the predictors (Mesgaran
+    et al. 2014).
 
-    Below 0, a predictor is outside its training range. From 0 to 1 is familiar. Above 1, a cell is
-    within every range but farther from the training mean than any training cell, allowing for the
-    correlations.
+    Below 0, a predictor is outside its training range. From 0 to 1 is familiar. Above 1, a cell
+    is within every range but farther from the training mean than any training cell, allowing
+    for the correlations.
 
     Predictors that follow exactly from others, as bio7 does from bio5 and bio6, do no harm."""
     NUMBERS = {
@@ -57,11 +58,12 @@ class ExDetMap(Algorithm):
         exdet = ExDet(transfer.training)
         if exdet.rank < len(names):
             related = (
-                f" These follow exactly from each other: {', '.join(names[i] for i in exdet.related)}."
-                * bool(len(exdet.related))
+                " These follow exactly from each other: "
+                f"{', '.join(names[i] for i in exdet.related)}." * bool(len(exdet.related))
             )
             job.note(
-                f"The {len(names)} predictors have rank {exdet.rank} at float32 precision, and NT2 is taken in that rank.{related}"
+                f"The {len(names)} predictors have rank {exdet.rank} at float32 precision, "
+                f"and NT2 is taken in that rank.{related}"
             )
         maps.add("OUTPUT", ["ExDet"], ramp=EXDET_RAMP, shown=1)
         maps.add("NT1", ["NT1"], ramp=EXDET_RAMP[:3])
@@ -88,7 +90,8 @@ class ExDetMap(Algorithm):
             off_relation += int(np.count_nonzero(found.off_relation))
         if off_relation:
             job.warn(
-                f"{off_relation:,} cells break that exact relation, which NT2 cannot measure. Leave one of its predictors out."
+                f"{off_relation:,} cells break that exact relation, which NT2 cannot measure. "
+                "Leave one of its predictors out."
             )
         if "REPORT" in outputs:
             outputs.text(

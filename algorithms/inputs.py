@@ -64,7 +64,10 @@ def log_pairs(job: Job, training: Stack, projected: Stack, ours: Floats, theirs:
     for band, name, partner, own, other in zip(
         training.bands, training.names, projected.names, ours, theirs
     ):
-        pair = f"'{name}' ({own[0]:.6g} to {own[1]:.6g}) is paired with '{partner}' ({other[0]:.6g} to {other[1]:.6g})."
+        pair = (
+            f"'{name}' ({own[0]:.6g} to {own[1]:.6g}) is paired "
+            f"with '{partner}' ({other[0]:.6g} to {other[1]:.6g})."
+        )
         if looks_rescaled(own, other) and not band.categorical:
             job.warn(
                 f"{pair} They look ten times or more apart: check that their units are the same."
@@ -238,7 +241,8 @@ def warn_of_fits(job: Job, measured: Sequence[Measured]) -> None:
     if failed := sum(sets.failed for sets in measured):
         cause = next((sets.failure for sets in measured if sets.failure), "")
         job.warn(
-            f"{failed:,} fits failed. A failed null fit counts as beating the species. {cause}".strip()
+            f"{failed:,} fits failed. A failed null fit counts as beating the species. "
+            f"{cause}".strip()
         )
     warn_of_unconverged(job, sum(sets.unconverged for sets in measured))
 

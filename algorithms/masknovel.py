@@ -22,7 +22,7 @@ class MaskNovel(Algorithm):
     ID = "masknovel"
     TITLE = "Mask novel areas"
     GROUP = PROJECTION
-    HELP = """Blanks a suitability map wherever a PURV or MESS map is below 0.
+    HELP = """Blanks a suitability map wherever PURV or MESS finds the conditions novel.
 
     What remains is the part of a projection that the training data can vouch for."""
     NUMBERS = {"MASKED_SHARE": "Share of the cells that were masked"}
@@ -30,10 +30,10 @@ class MaskNovel(Algorithm):
     def definitions(self) -> list[p.Definition]:
         return [
             p.raster("INPUT", "Suitability", "A map of one or many species, from any program."),
-            p.layers(
-                "NOVELTY",
-                "PURV and MESS maps",
-                "On the same grid. A cell is kept only if it is 0 or above in all of them.",
+            p.raster(
+                "CLASSES",
+                "Novelty classes",
+                "That output of the PURV residual map, on the same grid. Cells of 0 are kept.",
             ),
             p.raster_output(
                 "OUTPUT", "Trusted suitability", "The suitability, with NoData where it is novel."
@@ -41,9 +41,9 @@ class MaskNovel(Algorithm):
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
-        species, scores = read_bands(job.layers("INPUT")), read_bands(job.layers("NOVELTY"))
-        grid = common_grid(species + scores, False, job.note)
-        novelty = Stack(scores, grid)
+        species, classes = read_bands(job.layers("INPUT")), read_bands(job.layers("CLASSES"))[:1]
+        grid = common_grid(species + classes, False, job.note)
+        novelty = Stack(classes, grid)
         maps = Maps(outputs, novelty, None)
         maps.add("OUTPUT", [band.name for band in species], ramp=sequential(0, 1))
         cells = masked = 0
@@ -53,12 +53,12 @@ class MaskNovel(Algorithm):
             for block in Stack([band], grid).blocks(None, progress):
                 scored = novelty.read(block.window)
                 familiar = np.zeros(block.window.shape, bool)
-                familiar[scored.valid] = (scored.values >= 0).all(axis=0)
+                familiar[scored.valid] = scored.values[0] == 0
                 kept = familiar[block.valid]
                 maps.write(block, number, OUTPUT=np.where(kept, block.values[0], np.nan))
                 cells, masked = cells + len(kept), masked + int(np.count_nonzero(~kept))
                 highest = block.values.max(initial=highest)
         if not cells:
-            raise NicheCheckError("INPUT has no data where the NOVELTY maps lie.")
+            raise NicheCheckError("INPUT has no data where CLASSES lies.")
         maps.recolour("OUTPUT", sequential(0, highest))
         return {"MASKED_SHARE": masked / cells}

@@ -33,7 +33,8 @@ class MaxentMap(Algorithm):
     ID = "maxentmap"
     TITLE = "Maxent distribution map"
     GROUP = PROJECTION
-    HELP = """Maps the suitability for one or many species, with the very model that the null-model test tests.
+    HELP = """Maps the suitability for one or many species, with the very model that the
+    null-model test tests.
 
     Each species gets a band. Give projection layers to map another time or place; values beyond
     the training range are clamped to it. Check such a map with the PURV residual map.
@@ -55,7 +56,8 @@ class MaxentMap(Algorithm):
                 p.number(
                     "BUFFER_KM",
                     "Background buffer (km)",
-                    "Above 0, each species' background is the cells within this ground distance of its records.",
+                    "Above 0, each species' background is the cells "
+                    "within this ground distance of its records.",
                     0.0,
                     0,
                 ),
@@ -77,13 +79,15 @@ class MaxentMap(Algorithm):
                 p.choice(
                     "OUTPUT_FORMAT",
                     "Output format",
-                    "Maxent's scales. cloglog and logistic run from 0 to 1; raw sums to 1 over the background.",
+                    "Maxent's scales. cloglog and logistic run from 0 to 1; "
+                    "raw sums to 1 over the background.",
                     OUTPUT_FORMS,
                 ),
                 p.choice(
                     "THRESHOLD",
                     "Threshold of the binary map",
-                    "max_sss: the highest sum of sensitivity and specificity. p10_presence: omits a tenth of the presences. min_presence: omits none.",
+                    "max_sss: the highest sum of sensitivity and specificity. p10_presence: "
+                    "omits a tenth of the presences. min_presence: omits none.",
                     THRESHOLDS,
                 ),
                 shared.min_cells(),

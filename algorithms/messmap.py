@@ -20,10 +20,11 @@ class MessMap(Algorithm):
     ID = "messmap"
     TITLE = "MESS novelty map"
     GROUP = PROJECTION
-    HELP = """Maps where a predictor is outside its range in the training area (Elith et al. 2010).
+    HELP = """Maps where a predictor is outside its range in the training area (Elith et al.
+    2010).
 
-    100 is typical of the training area, 0 is its edge, and below 0 is novel: -20 is a fifth of a
-    range outside. A class that the training area lacks scores -100.
+    100 is typical of the training area, 0 is its edge, and below 0 is novel: -20 is a fifth of
+    a range outside. A class that the training area lacks scores -100.
 
     MESS looks at one predictor at a time. The PURV residual map also finds new combinations."""
     NUMBERS = {"MESS_NOVEL_SHARE": "Share of cells that are novel"}

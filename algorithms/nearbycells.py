@@ -22,13 +22,14 @@ class NearbyCells(Algorithm):
     ID = "nearbycells"
     TITLE = "Cells near features"
     GROUP = PREPARATION
-    HELP = """Marks the cells near roads, rivers, towns or reserves: where collectors are likely to have gone.
+    HELP = """Marks the cells near roads, rivers, towns or reserves: where collectors are likely
+    to have gone.
 
-    With no database of collections, give the result to the null-model test or the collection-bias
-    test as the raster of collection effort (Raes & ter Steege 2007).
+    With no database of collections, give the result to the null-model test or the
+    collection-bias test as the raster of collection effort (Raes & ter Steege 2007).
 
-    A cell is near if a feature passes through it, or if its centre is inside a polygon or within
-    the distance of a feature, measured on the ground."""
+    A cell is near if a feature passes through it, or if its centre is inside a polygon or
+    within the distance of a feature, measured on the ground."""
     NUMBERS = {"CELLS": "Cells near a feature", "SHARE": "Their share of the cells with data"}
 
     def definitions(self) -> list[p.Definition]:
@@ -89,7 +90,8 @@ class NearbyCells(Algorithm):
             cells, near_cells = cells + len(near), near_cells + int(np.count_nonzero(near))
         if not near_cells:
             raise NicheCheckError(
-                f"No cell with data lies within {km:g} km of a feature. Check the layers' CRS, or raise DISTANCE_KM."
+                f"No cell with data lies within {km:g} km of a feature. Check the layers' CRS, "
+                "or raise DISTANCE_KM."
             )
         job.note(f"{near_cells:,} of the {cells:,} cells are near a feature.")
         return {"CELLS": near_cells, "SHARE": near_cells / cells}

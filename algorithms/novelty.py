@@ -36,7 +36,8 @@ def definitions(*own: p.Definition) -> list[p.Definition]:
         p.polygons(
             "TRAINING_AREA",
             "Training area",
-            "Where the model was trained. By default every cell, or the buffers around the occurrences.",
+            "Where the model was trained. By default every cell, "
+            "or the buffers around the occurrences.",
         ),
         shared.occurrences(
             "The training area is then the cells near these records.", optional=True
@@ -103,7 +104,8 @@ class Transfer:
         self._plotted = Reservoir(PLOTTED_CELLS, seed=0, stream=0)
         for name in np.array(stack.names[: self.continuous])[self.training.moments.constant]:
             job.warn(
-                f"Predictor '{name}' is constant in the training area. Any other value of it is novel."
+                f"Predictor '{name}' is constant in the training area. "
+                "Any other value of it is novel."
             )
 
     def blocks(
@@ -177,7 +179,8 @@ def _training_region(job: Job, grid: Grid) -> tuple[Region | None, str]:
         raise NicheCheckError(f"No record of '{job.text('SPECIES')}' lies on the rasters.")
     if len(species) > 1:
         job.warn(
-            f"The records of {len(species)} species make one training area. For one model's own, set SPECIES."
+            f"The records of {len(species)} species make one training area. For one model's own, "
+            "set SPECIES."
         )
     where = f"{where} and " * bool(region) + f"within {km:g} km of the {len(points):,} records"
     return both(region, Buffer(points, km, grid)), where

@@ -26,15 +26,16 @@ class NullAucCurve(Algorithm):
     ID = "nullauccurve"
     TITLE = "Null AUC curve"
     GROUP = SIGNIFICANCE
-    HELP = """Gives the AUC that a model must exceed to beat chance, by its number of cells (Figure 1 of Raes & ter Steege 2007).
+    HELP = """Gives the AUC that a model must exceed to beat chance, by its number of cells
+    (Figure 1 of Raes & ter Steege 2007).
 
-    It can also judge models that you have already fitted: give Maxent's maxentResults.csv, or any
-    table of name, sample size and training AUC. Each is judged against random sets of exactly its
-    own size.
+    It can also judge models that you have already fitted: give Maxent's maxentResults.csv, or
+    any table of name, sample size and training AUC. Each is judged against random sets of
+    exactly its own size.
 
     Those verdicts hold only if the layers, study area, feature classes, regularization and
-    background size here are the same as in your own runs. Maxent itself adds product features from
-    80 cells, which auto does not."""
+    background size here are the same as in your own runs. Maxent itself adds product features
+    from 80 cells, which auto does not."""
     NUMBERS = {"TESTED": "Fitted models with a verdict", "SIGNIFICANT": "Significant fitted models"}
 
     def definitions(self) -> list[p.Definition]:
@@ -134,7 +135,8 @@ class NullAucCurve(Algorithm):
 def _sizes(words: Sequence[str]) -> list[int]:
     if not words or not all(word.isdecimal() and int(word) >= 2 for word in words):
         raise NicheCheckError(
-            f"SIZES is '{','.join(words)}'. Give whole numbers from 2 up with commas between them, such as '10,20,50'."
+            f"SIZES is '{','.join(words)}'. "
+            "Give whole numbers from 2 up with commas between them, such as '10,20,50'."
         )
     limits.SET_CELLS.check(max(map(int, words)))
     return list(map(int, words))
@@ -145,5 +147,6 @@ def _warn(job: Job, points: Sequence[CurvePoint]) -> None:
     smallest = {point.null: point.cells for point in reversed(points) if not point.sets}
     for null, cells in smallest.items():
         job.warn(
-            f"Sets of {cells} cells or more would take over half of the '{null}' pool, so they have no critical value."
+            f"Sets of {cells} cells or more would take over half of the '{null}' pool, "
+            "so they have no critical value."
         )

@@ -28,9 +28,9 @@ class NullModelTest(Algorithm):
     GROUP = SIGNIFICANCE
     HELP = """Tests whether each species' model is better than chance (Raes & ter Steege 2007).
 
-    An AUC of 0.8 can come from pure chance when there are few records and many predictors. So the
-    same model is fitted to many random sets of as many cells, and the species is significant only
-    if it beats nearly all of them.
+    An AUC of 0.8 can come from pure chance when there are few records and many predictors. So
+    the same model is fitted to many random sets of as many cells, and the species is
+    significant only if it beats nearly all of them.
 
     Give the collections of the whole target group if you have them. Random sets then come from
     where collectors went, and a species cannot pass just because it was collected along roads.
@@ -60,8 +60,10 @@ class NullModelTest(Algorithm):
                 p.choice(
                     "STATISTIC",
                     "Statistic",
-                    "training is the paper's: the AUC on the cells that were fitted. withheld scores "
-                    "cells that the fit did not see, in four folds, and adds omission and the Boyce index.",
+                    "training is the paper's: the AUC on the cells that were fitted. "
+                    "withheld scores "
+                    "cells that the fit did not see, in four folds, "
+                    "and adds omission and the Boyce index.",
                     tuple(STATISTICS),
                 ),
                 shared.engine(),
@@ -72,8 +74,10 @@ class NullModelTest(Algorithm):
                 p.text(
                     "SCHEDULER",
                     "Dask scheduler",
-                    "The address of a dask.distributed cluster that you run, such as tcp://host:8786. "
-                    "Its workers need nichecheck installed. By default this computer does the work.",
+                    "The address of a dask.distributed cluster that you run, "
+                    "such as tcp://host:8786. "
+                    "Its workers need nichecheck installed. "
+                    "By default this computer does the work.",
                 ),
             ),
             p.table_output(
@@ -132,7 +136,10 @@ def _log(job: Job, results: list[SpeciesResult], distributions: list[null_tables
     for result in results[:LOGGED_SPECIES]:
         outcome = result.status
         if result.status == OK:
-            outcome = f"AUC {result.observed['auc']:.3f}, p = {result.p_value:.3g} against '{result.decided_by}': {result.verdict}"
+            outcome = (
+                f"AUC {result.observed['auc']:.3f}, "
+                f"p = {result.p_value:.3g} against '{result.decided_by}': {result.verdict}"
+            )
         job.say(f"{result.name}: {outcome}.")
 
 

@@ -28,11 +28,13 @@ class PurvMap(Algorithm):
     ID = "purvmap"
     TITLE = "PURV residual map"
     GROUP = PROJECTION
-    HELP = """Maps where the predictors relate to each other in ways that the training area never showed (Engler & Rödder 2012).
+    HELP = """Maps where the predictors relate to each other in ways that the training area
+    never showed (Engler & Rödder 2012).
 
     A model can fail where each predictor is within its training range but their combination is
-    new: hot summers with colder winters, say. MESS does not see that. PURV regresses each predictor
-    on each other in the training area, and scores the residuals of every projection cell.
+    new: hot summers with colder winters, say. MESS does not see that. PURV regresses each
+    predictor on each other in the training area, and scores the residuals of every projection
+    cell.
 
     Below 0 is novel: do not trust a projection there. The MESS map is made alongside.
 
@@ -46,7 +48,8 @@ class PurvMap(Algorithm):
         direction = p.choice(
             "DIRECTION",
             "Direction of the regressions",
-            "both makes the map independent of the order of layers. listed regresses each later layer on each earlier one only.",
+            "both makes the map independent of the order of layers. "
+            "listed regresses each later layer on each earlier one only.",
             DIRECTIONS,
         )
         return [
@@ -100,7 +103,8 @@ class PurvMap(Algorithm):
         transfer.note_sampling(purv)
         if len(purv.flat):
             job.note(
-                f"These pairs have no residual range, so any departure scores -100: {', '.join(purv.names[i] for i in purv.flat[:12])}."
+                "These pairs have no residual range, so any departure scores -100: "
+                f"{', '.join(purv.names[i] for i in purv.flat[:12])}."
             )
         maps.add("OUTPUT", ["PURV"], ramp=NOVELTY_RAMP, shown=1)
         maps.add("MESS", ["MESS"], ramp=NOVELTY_RAMP, shown=1)

@@ -84,7 +84,8 @@ def collections() -> Definition:
     return p.table(
         "COLLECTIONS",
         "Collections of the target group",
-        "All records of the species that collectors would have taken alongside, such as all plants. "
+        "All records of the species that collectors would have taken alongside, "
+        "such as all plants. "
         "They show where collectors went. A point layer, a table or a text file.",
         optional=True,
     )

@@ -82,12 +82,13 @@ def _cells_to_test(study: Study, collections: Cells, area: Pool) -> tuple[Cells,
     """Many cells added to a sampled background would make it look like the collections."""
     background = study.background
     most = max(int(LARGEST_ADDITION * len(background)), FEWEST_TESTED)
+    chosen = np.arange(len(collections))
     inside = np.flatnonzero(background.holds(collections.ids))
-    if len(inside) == len(collections) or len(inside) >= most:
+    if len(inside) == len(chosen) or (len(chosen) > most and len(inside) >= FEWEST_TESTED):
         chosen, area, most = inside, Pool(background), limits.SET_CELLS.most
-    else:
-        # In a vast area the background holds too few of them, so a plain sample stands in.
-        chosen = np.arange(len(collections))
+    elif len(chosen) > most:
+        # In a vast area the background holds too few of them, so a small sample stands in.
+        most = max(most // 3, FEWEST_TESTED)
     chosen = np.random.default_rng(study.method.seed).permutation(chosen)[:most]
     return collections.take(np.sort(chosen)), area
 

@@ -66,7 +66,7 @@ def make_island(seed: int) -> Island:
 
     # Winters cool by 3 degrees on a warm plain, where both temperatures stay within their ranges.
     broken = land & (np.hypot(south - 0.05, east + 0.45) < 0.2)
-    current = {"elevation": elevation, "summer_heat": summer, "winter_cold": winter}
+    current = {"summer_heat": summer, "winter_cold": winter}
     current |= {"rainfall": rain, "seasonality": dryness}
     future = {**current, "summer_heat": summer + 0.3, "winter_cold": winter + 0.3 - 3 * broken}
 

@@ -139,7 +139,8 @@ def judge(
     deciding = max(pools, key=NULLS.index)
     if deciding not in nulls:
         status = (
-            f"no verdict: its {result.cells} cells are more than half of the {pools[deciding].size} "
+            f"no verdict: its {result.cells} cells are "
+            f"more than half of the {pools[deciding].size} "
             f"in the '{deciding}' pool, so null sets would be nearly the same cells"
         )
         return replace(result, status=status)

@@ -45,5 +45,6 @@ def _model(name: str, size: str, auc: str) -> FittedModel:
     except (ValueError, OverflowError):
         pass
     raise NicheCheckError(
-        f"'{name}' has the sample size {size!r} and the AUC {auc!r}. They must be a count and a number from 0 to 1."
+        f"'{name}' has the sample size {size!r} and the AUC {auc!r}. "
+        "They must be a count and a number from 0 to 1."
     )

@@ -101,7 +101,8 @@ class Records:
         elif not grid.crs:
             advice = "The rasters have no CRS: set it in their layer properties."
         return (
-            f"Only {landed:,} of the {len(points):,} records in '{self.source}' land on the rasters. "
+            f"Only {landed:,} of the {len(points):,} records "
+            f"in '{self.source}' land on the rasters. "
             f"They span x {low[0]:.7g} to {high[0]:.7g}, y {low[1]:.7g} to {high[1]:.7g}; "
             f"the rasters have {grid}. {advice}"
         )
@@ -129,7 +130,8 @@ class Records:
         names = [name.strip() for name in wanted.split(";") if name.strip()]
         if unknown := [name for name in names if columns.species_key(name) not in known]:
             raise NicheCheckError(
-                f"SPECIES names '{unknown[0]}', which is not in '{self.source}'. Separate names with "
+                f"SPECIES names '{unknown[0]}', which is not in '{self.source}'. "
+                "Separate names with "
                 f"semicolons. It has: {'; '.join(self.names[:20])}{' ...' * (len(known) > 20)}"
             )
         return sorted({known[columns.species_key(name)] for name in names} or known.values())

@@ -50,7 +50,8 @@ def ramp_style(ramp: Ramp) -> str:
     """The first band, coloured continuously. The legend lists the labels."""
     items = "".join(_entry("item", *stop) for stop in ramp)
     return _raster(
-        f'type="singlebandpseudocolor" classificationMin="{ramp[0][0]}" classificationMax="{ramp[-1][0]}"',
+        f'type="singlebandpseudocolor" classificationMin="{ramp[0][0]}" '
+        f'classificationMax="{ramp[-1][0]}"',
         '<rastershader><colorrampshader colorRampType="INTERPOLATED" clip="0">'
         f'{items}<rampLegendSettings useContinuousLegend="0"/></colorrampshader></rastershader>',
     )
@@ -99,7 +100,10 @@ def _symbol(kind: str, layer: str, **options: str) -> str:
     listed = "".join(
         f'<Option type="QString" name="{key}" value="{value}"/>' for key, value in options.items()
     )
-    return f'type="{kind}" alpha="1"><layer class="{layer}" enabled="1"><Option type="Map">{listed}</Option></layer>'
+    return (
+        f'type="{kind}" alpha="1"><layer class="{layer}" '
+        f'enabled="1"><Option type="Map">{listed}</Option></layer>'
+    )
 
 
 def _categories(attribute: str, symbols: dict[str, str]) -> str:

@@ -124,7 +124,8 @@ class _RasterPools:
     def pools(self, records: _RecordCells) -> dict[str, Pool]:
         if not self._equal.seen:
             raise NicheCheckError(
-                f"COLLECTION_RASTER '{self._raster.names[0]}' has no cell above 0 in the study area."
+                f"COLLECTION_RASTER '{self._raster.names[0]}' "
+                "has no cell above 0 in the study area."
             )
         lacking = (records.fate == Fate.USED) & (records.effort <= 0)
         self._offer(

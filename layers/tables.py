@@ -121,7 +121,8 @@ def _split(lines: Iterator[str], separator: str, width: int, number: int) -> Ite
         if len(row) != width:
             if any(cell.strip() for cell in row[width:]):
                 raise NicheCheckError(
-                    f"line {number} has {len(row)} cells and the header has {width}, so its columns "
+                    f"line {number} has {len(row)} cells and the header has {width}, "
+                    "so its columns "
                     f"may have shifted. Put quotes around any value that holds {separator!r}."
                 )
             row = (row + [""] * width)[:width]

@@ -55,6 +55,7 @@ def table_of(
         if whole.featureCount() < count:
             raise NicheCheckError(
                 f"QGIS sees only {whole.featureCount():,} of the {count:,} rows, which a stray "
-                "quote can cause. Use the whole file with SPECIES, or load it with no quote character."
+                "quote can cause. Use the whole file with SPECIES, "
+                "or load it with no quote character."
             )
     return features, fields

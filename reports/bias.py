@@ -21,23 +21,33 @@ def bias_report(
 ) -> str:
     """The whole page."""
     evidence = (
-        f"A model of the {cells:,} collection cells ({percent(cells, run.area_cells)} of the area) has an AUC of {result.auc:.3f}, "
-        f"and the critical value for random cells is {result.critical:.3f} (p = {result.comparison.p_value:.3g})."
+        f"A model of the {cells:,} collection cells ({percent(cells, run.area_cells)} "
+        f"of the area) has an AUC of {result.auc:.3f}, "
+        "and the critical value for random cells is "
+        f"{result.critical:.3f} (p = {result.comparison.p_value:.3g})."
     )
-    verdict = f"The collections show no significant environmental bias. {evidence} Species can be tested against the whole area."
+    verdict = (
+        "The collections show no significant environmental bias. "
+        f"{evidence} Species can be tested against the whole area."
+    )
     if result.biased:
-        verdict = f"The collections are environmentally biased. {evidence} Test each species against the collection cells, not against the whole area."
+        verdict = (
+            f"The collections are environmentally biased. {evidence} Test each "
+            "species against the collection cells, not against the whole area."
+        )
     page = Page("Collection-bias test", verdict, run.notes)
     page.heading("Null distribution")
     figure = histograms({"area": (result.nulls.auc, result.critical)}, result.auc, 5.5)
     page.figure(
         figure,
-        "The AUCs of random sets, their critical value (dotted), and the AUC of the collection cells (red).",
+        "The AUCs of random sets, their critical value (dotted), "
+        "and the AUC of the collection cells (red).",
     )
     add_collection_map(page, collection_map)
     page.heading("Bias by predictor")
     page.paragraph(
-        "The collection cells against the whole area, the most different first. The shift of the mean is in standard "
+        "The collection cells against the whole area, the most different first. "
+        "The shift of the mean is in standard "
         "deviations. The distance is Kolmogorov-Smirnov's, from 0 (alike) to 1."
     )
     page.table(
@@ -46,7 +56,8 @@ def bias_report(
     )
     tested = "All" if len(result.tested) == cells else f"A random {len(result.tested):,} of the"
     methods = (
-        f"{tested} {cells:,} collection cells were modelled as one species, and the training AUC was tested. "
+        f"{tested} {cells:,} collection cells were modelled as one species, "
+        "and the training AUC was tested. "
         f"{model_sentences(run)} {null_sentences(run, ['area'])}"
     )
     return page.finish(methods, cited_in(methods))

@@ -57,12 +57,14 @@ def distribution_report(
     what = f"{len(fitted):,} species were mapped."
     if len(fitted) == 1:
         what = (
-            f"{fitted[0].name} has a training AUC of {fitted[0].summary['auc']:.3f}, and is predicted present "
+            f"{fitted[0].name} has a training AUC of {fitted[0].summary['auc']:.3f}, "
+            "and is predicted present "
             f"in {percent(fitted[0].present_share or 0)} of the mapped cells."
         )
     page = Page(
         "Distribution map",
-        f"{what} A high AUC alone does not show that a model beats chance: the null-model AUC test does.",
+        f"{what} A high AUC alone does not show that a model beats chance: "
+        "the null-model AUC test does.",
         run.notes,
     )
     page.heading("Models")
@@ -92,7 +94,8 @@ def distribution_report(
     page.heading("Performance, importance and thresholds")
     if len(detailed) < len(fitted):
         page.paragraph(
-            f"From here on the first {DETAILED_SPECIES} species are shown. The table outputs have all of them."
+            f"From here on the first {DETAILED_SPECIES} species are shown. "
+            "The table outputs have all of them."
         )
     for start in range(0, len(detailed), SPECIES_PER_TABLE):
         _add_table_one(page, run, detailed[start : start + SPECIES_PER_TABLE])
@@ -100,7 +103,8 @@ def distribution_report(
     page.gallery(_map(run, protocol, own, preview) for own, preview in zip(detailed, previews))
     page.heading("ROC and response curves")
     page.paragraph(
-        "Each response varies one of the most important predictors, and holds the others at the presences' mean."
+        "Each response varies one of the most important predictors, "
+        "and holds the others at the presences' mean."
     )
     for own in detailed:
         run.heartbeat()
@@ -168,8 +172,10 @@ def _auc_by_area(species: Sequence[MappedSpecies]) -> tuple[bytes, str]:
     label(axes, "background predicted present (%)", "training AUC")
     fit = 1 - np.var(auc - slope * area) / (np.var(auc) or 1)
     caption = (
-        f"AUC = {intercept:.3f} {slope:+.4f} x area (R² = {fit:.2f}, {len(auc)} species), with the area at the maximum of sensitivity "
-        "plus specificity. A widespread species cannot reach a high AUC, so no fixed AUC marks a good model."
+        f"AUC = {intercept:.3f} {slope:+.4f} x area (R² = {fit:.2f}, {len(auc)} species), "
+        "with the area at the maximum of sensitivity "
+        "plus specificity. A widespread species cannot reach a high AUC, "
+        "so no fixed AUC marks a good model."
     )
     return png(axes), caption
 
@@ -177,8 +183,14 @@ def _auc_by_area(species: Sequence[MappedSpecies]) -> tuple[bytes, str]:
 def _methods(
     run: Run, protocol: Protocol, threshold: str, buffer_km: float, projected: bool
 ) -> str:
-    near = f"the cells within {buffer_km:g} km of each species' records (Engler & Rödder 2012), at most {len(run.study.background):,} of them"
-    splits = f" Results are means over {protocol.runs} runs, each with a random {protocol.test_percent:g}% of the cells held out for testing."
+    near = (
+        f"the cells within {buffer_km:g} km of each species' records (Engler & Rödder 2012), "
+        f"at most {len(run.study.background):,} of them"
+    )
+    splits = (
+        f" Results are means over {protocol.runs} runs, "
+        f"each with a random {protocol.test_percent:g}% of the cells held out for testing."
+    )
     if protocol.runs == 1:
         splits = f" A random {protocol.test_percent:g}% of the cells were held out for testing."
     return (
@@ -187,6 +199,7 @@ def _methods(
         + f" Suitability is on the {protocol.form} scale"
         + ", and was projected with predictors and features clamped to their training ranges"
         * projected
-        + f". Presence was predicted from the threshold of {THRESHOLD_WORDS[threshold]}. A predictor's importance is the fall "
+        + f". Presence was predicted from the threshold of {THRESHOLD_WORDS[threshold]}. "
+        "A predictor's importance is the fall "
         "in training AUC when it is permuted, as a percentage of all such falls."
     )

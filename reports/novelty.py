@@ -43,8 +43,10 @@ def purv_report(
     """`counts` are the cells in each novelty class. The previews are PURV, MESS and the classes."""
     cells = int(counts.sum())
     verdict = (
-        f"The projection can be trusted in {percent(counts[0], cells)} of its {cells:,} cells. PURV finds a new relation between "
-        f"predictors in {percent(counts[2] + counts[3], cells)}, and MESS a predictor out of range in {percent(counts[1] + counts[3], cells)}. "
+        f"The projection can be trusted in {percent(counts[0], cells)} of its {cells:,} cells. "
+        "PURV finds a new relation between "
+        f"predictors in {percent(counts[2] + counts[3], cells)}, "
+        f"and MESS a predictor out of range in {percent(counts[1] + counts[3], cells)}. "
         f"{counts[2]:,} novel cells would be missed by MESS alone."
     )
     page = Page("PURV residual map", verdict, run.notes)
@@ -64,7 +66,8 @@ def purv_report(
     if worst:
         page.heading("The pairs that drive it")
         page.paragraph(
-            "Grey is the training area and blue the projection. Red cells lie outside the dashed range of training residuals."
+            "Grey is the training area and blue the projection. "
+            "Red cells lie outside the dashed range of training residuals."
         )
         page.gallery(
             (
@@ -89,8 +92,10 @@ def purv_report(
         page,
         run,
         "PURV (Engler & Rödder 2012) and MESS (Elith et al. 2010)",
-        f"Predictors were standardised in the training area, {len(purv.pairs)} pairwise linear regressions were fitted there, and "
-        "each projection cell's residuals were scored by MESS against the training residuals. Scores below 0 count as novel.",
+        "Predictors were standardised in the training area, "
+        f"{len(purv.pairs)} pairwise linear regressions were fitted there, and "
+        "each projection cell's residuals were scored by MESS against the training residuals. "
+        "Scores below 0 count as novel.",
     )
 
 
@@ -99,7 +104,8 @@ def mess_report(run: NoveltyRun, novel: int, flagged: Ints, preview: Preview) ->
     cells = run.projection.count
     page = Page(
         "MESS novelty map",
-        f"{percent(novel, cells)} of the {cells:,} cells are novel: a predictor lies outside its training range.",
+        f"{percent(novel, cells)} of the {cells:,} cells are novel: "
+        "a predictor lies outside its training range.",
         run.notes,
     )
     page.figure(map_figure(preview, NOVELTY_RAMP), "The lowest similarity of any predictor.")
@@ -116,7 +122,8 @@ def exdet_report(run: NoveltyRun, rank: int, leads: Ints, preview: Preview) -> s
     """`leads` counts, for NT1 and NT2 and each predictor, the cells where it is the most influential."""
     cells, (by_range, by_combination) = run.projection.count, leads.sum(axis=1)
     verdict = (
-        f"Of the {cells:,} cells, {percent(by_range, cells)} lie outside a predictor's training range (NT1), and another "
+        f"Of the {cells:,} cells, {percent(by_range, cells)} lie "
+        "outside a predictor's training range (NT1), and another "
         f"{percent(by_combination, cells)} are in a novel combination (NT2)."
     )
     page = Page("ExDet novelty map", verdict, run.notes)
@@ -128,16 +135,20 @@ def exdet_report(run: NoveltyRun, rank: int, leads: Ints, preview: Preview) -> s
     ]
     page.table(["Predictor", "NT1 cells", "NT2 cells"], rows)
     _add_correlations(page, run)
-    how = f"Mahalanobis distances were taken in the {rank} independent directions of the training data. NT1 below 0 and NT2 above 1 count as novel."
+    how = (
+        f"Mahalanobis distances were taken in the {rank} independent directions "
+        "of the training data. NT1 below 0 and NT2 above 1 count as novel."
+    )
     return _finish(page, run, "ExDet (Mesgaran et al. 2014)", how)
 
 
 def _finish(page: Page, run: NoveltyRun, method: str, how: str) -> str:
     methods = (
-        f"Novel conditions were mapped with {method} in {software()}. The predictors were {', '.join(run.predictors)}. "
+        f"Novel conditions were mapped with {method} in {software()}. "
+        f"The predictors were {', '.join(run.predictors)}. "
         f"The training area was the {run.training.moments.count:,} cells {run.area}. {how}"
-        + f" Only the central {run.envelope:g}% of each variable's training values counted as familiar."
-        * (run.envelope < 100)
+        + f" Only the central {run.envelope:g}% of each "
+        "variable's training values counted as familiar." * (run.envelope < 100)
     )
     return page.finish(methods, cited_in(methods))
 

@@ -135,7 +135,8 @@ def add_verdicts(
     if any(own.observed for own in results):
         page.heading("Verdicts")
         page.paragraph(
-            f"An AUC must exceed the critical value to be significant. p is against the '{nulls[-1]}' null, "
+            "An AUC must exceed the critical value to be significant. "
+            f"p is against the '{nulls[-1]}' null, "
             "which decides. q is the false discovery rate over the species of this run."
         )
         page.table(header, [row(own) for own in results if own.observed])

@@ -81,12 +81,15 @@ def _verdict(results: Sequence[SpeciesResult], nulls: Sequence[str], alpha: floa
         if not tested:
             return f"{own.name} could not be tested ({own.status})."
         return (
-            f"The model of {own.name} is {'' if own.significant else 'not '}significantly better than models of {chance}: "
-            f"its AUC is {own.observed['auc']:.3f}, and {own.nulls[nulls[-1]].critical:.3f} must be exceeded (p = {own.p_value:.3g})."
+            f"The model of {own.name} is {'' if own.significant else 'not '}significantly "
+            f"better than models of {chance}: "
+            f"its AUC is {own.observed['auc']:.3f}, "
+            f"and {own.nulls[nulls[-1]].critical:.3f} must be exceeded (p = {own.p_value:.3g})."
         )
     significant = sum(bool(own.significant) for own in tested)
     text = (
-        f"{significant:,} of the {len(tested):,} species tested have a model that is significantly better than models of {chance} "
+        f"{significant:,} of the {len(tested):,} species tested have "
+        f"a model that is significantly better than models of {chance} "
         f"(p ≤ {alpha:g}). Chance alone would give about {alpha * len(tested):.1f}."
     )
     if len(nulls) > 1:
@@ -125,10 +128,18 @@ def _methods(run: Run, experiment: Experiment) -> str:
     statistic = "The test statistic was the training AUC of presences against the background."
     if experiment.statistic == "withheld":
         statistic = (
-            f"The test statistic was the mean validation AUC over {FOLDS} folds: spatial blocks, or random folds below {BLOCKS_FROM} "
-            "cells (after Bohl et al. 2019, but with every null set split and scored on its own cells). Omission at the "
+            f"The test statistic was the mean validation AUC over {FOLDS} folds: spatial blocks, "
+            f"or random folds below {BLOCKS_FROM} "
+            "cells (after Bohl et al. 2019, "
+            "but with every null set split and scored on its own cells). Omission at the "
             "10th percentile and the continuous Boyce index were tested likewise."
         )
     nulls = experiment.nulls
-    decides = f"The '{nulls[-1]}' null, with a pool of {experiment.pools[nulls[-1]].size:,} cells, decided."
-    return f"{model_sentences(run)} {statistic} {null_sentences(run, nulls)} {decides} q-values follow the Benjamini-Hochberg procedure."
+    decides = (
+        f"The '{nulls[-1]}' null, with a pool of {experiment.pools[nulls[-1]].size:,} cells, "
+        "decided."
+    )
+    return (
+        f"{model_sentences(run)} {statistic} {null_sentences(run, nulls)} "
+        f"{decides} q-values follow the Benjamini-Hochberg procedure."
+    )

@@ -82,7 +82,10 @@ class Page:
         self.heading("Methods, for a manuscript")
         self.paragraph(methods)
         self.bullets(references)
-        head = f'<meta charset="utf-8"><meta name="viewport" content="width=device-width">{_tag("title", self._title)}<style>{STYLE}</style>'
+        head = (
+            '<meta charset="utf-8"><meta name="viewport" '
+            f'content="width=device-width">{_tag("title", self._title)}<style>{STYLE}</style>'
+        )
         body = "\n".join(self._parts)
         return (
             f'<!DOCTYPE html>\n<html lang="en"><head>{head}</head><body>\n{body}\n</body></html>\n'

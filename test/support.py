@@ -11,6 +11,8 @@ from osgeo import gdal, gdal_array, osr
 from qgis.core import NULL, QgsProcessingException, QgsProcessingFeedback, QgsVectorLayer
 
 SMALL_GRID = (10, 0.1, 0, 50, 0, -0.1)
+VALIDATION_OUTPUTS = ("collectionbiastest:BIAS", "nullmodeltest:VERDICTS", "maxentmap:SUITABILITY")
+PROJECTION_OUTPUTS = ("maxentmap:SUITABILITY", "purvmap:PURV", "masknovel:TRUSTED")
 
 
 class Log(QgsProcessingFeedback):

@@ -60,20 +60,18 @@ def test_bias_outputs_match_plain_formulas():
 def test_a_large_pool_does_not_swamp_a_sampled_background():
     values = climate(shape=(200, 200))
     chance = np.exp(values[0] / 3) / np.exp(values[0] / 3).mean()
-    aucs = []
-    for share in (0.01, 0.03, 0.1):
-        pool = write(
-            "pool.tif", np.uint8(np.random.default_rng(0).random(chance.shape) < share * chance)
+    given = {"PREDICTORS": write_layers("now", values), "FEATURES": "lq", "BACKGROUND": 4000}
+    for share in (0.02, 0.05, 0.2):
+        pool = np.random.default_rng(0).random(chance.shape) < share * chance
+        found = run(
+            "collectionbiastest",
+            **given,
+            COLLECTION_RASTER=write("pool.tif", np.uint8(pool)),
+            REPLICATES=19,
         )
-        given = {
-            "PREDICTORS": write_layers("now", values),
-            "COLLECTION_RASTER": pool,
-            "FEATURES": "lq",
-        }
-        aucs.append(run("collectionbiastest", **given, BACKGROUND=2000, REPLICATES=19)["AUC"])
-    assert aucs == pytest.approx(
-        [slow.auc(values[0, ::9, ::9].ravel(), values[0][read(pool) > 0])] * 3, abs=0.04
-    )
+        assert found["AUC"] == pytest.approx(
+            slow.auc(values[0, ::9, ::9].ravel(), values[0][pool]), abs=0.04
+        )
 
 
 def test_an_even_pool_of_most_of_the_area_is_unbiased_and_all_of_it_is_refused():

@@ -8,6 +8,8 @@ import slow
 from nichecheck.layers import rasters
 from osgeo import gdal
 from support import (
+    PROJECTION_OUTPUTS,
+    VALIDATION_OUTPUTS,
     by_species,
     centres,
     climate,
@@ -20,8 +22,6 @@ from support import (
     write_layers,
     write_records,
 )
-
-TEMPORARY = "TEMPORARY_OUTPUT"
 
 
 @pytest.fixture
@@ -117,9 +117,15 @@ def test_the_purv_papers_protocol(island, example):
         < run("maxentmap", **example, SPECIES="Exemplum montanum")["AUC"]
     )
     assert sum(importance.values()) == pytest.approx(100)
-    assert importance["rainfall"] + importance["seasonality"] < 20
     assert 0.02 < np.nanmax(read("sd.tif")) < 0.5
     assert "means over 20 runs" in Path("r.html").read_text(encoding="utf-8")
+
+
+def test_the_true_predictor_is_the_most_important(island, example):
+    results = run("maxentmap", **example, CATEGORICAL=[island / "soil.tif"], IMPORTANCE="memory:")
+    ranked = sorted(rows(results["IMPORTANCE"]), key=lambda row: row["importance"])
+    first = {row["species"]: row["predictor"] for row in ranked}
+    assert (first["Exemplum pluviale"], first["Exemplum calcicola"]) == ("rainfall", "soil")
 
 
 def test_a_species_that_cannot_be_mapped_gets_a_row_and_no_band(example):
@@ -131,7 +137,7 @@ def test_a_species_that_cannot_be_mapped_gets_a_row_and_no_band(example):
 
 
 def test_validate_species_follows_the_bias_verdict(island, example, small):
-    outputs = dict.fromkeys(("BIAS", "VERDICTS", "SUITABILITY"), TEMPORARY)
+    outputs = dict.fromkeys(VALIDATION_OUTPUTS, "TEMPORARY_OUTPUT")
     biased = run(
         "validatespecies",
         **example,
@@ -139,11 +145,11 @@ def test_validate_species_follows_the_bias_verdict(island, example, small):
         COLLECTIONS=island / "collections.csv",
         REPLICATES=19,
     )
-    assert {row["decided_by"] for row in rows(biased["VERDICTS"])} == {"effort", None}
-    assert len(read(biased["SUITABILITY"])) == 6
+    assert {row["decided_by"] for row in rows(biased["nullmodeltest:VERDICTS"])} == {"effort", None}
+    assert len(read(biased["maxentmap:SUITABILITY"])) == 6
     even = write_records("even.csv", [("x", *xy) for xy in centres(list(np.ndindex(30, 40))[::7])])
     unbiased = run("validatespecies", **small, **outputs, COLLECTIONS=even, REPLICATES=19)
-    assert {row["decided_by"] for row in rows(unbiased["VERDICTS"])} == {"area"}
+    assert {row["decided_by"] for row in rows(unbiased["nullmodeltest:VERDICTS"])} == {"area"}
 
 
 @pytest.mark.parametrize("buffer", [0, 60])
@@ -155,8 +161,8 @@ def test_check_a_projection_masks_by_the_models_own_background(qgis_process, sma
         "SPECIES": "Aus bus",
         "BUFFER_KM": buffer,
     }
-    files = {name: Path(f"{name}.tif").absolute() for name in ("SUITABILITY", "TRUSTED")}
-    qgis_process.run("checkprojection", **given, **files, PURV=TEMPORARY, MESS=TEMPORARY)
+    files = dict(zip(PROJECTION_OUTPUTS, ("TEMPORARY_OUTPUT", "TEMPORARY_OUTPUT", "TRUSTED.tif")))
+    qgis_process.run("checkprojection", **given, **files)
     suitability = read(run("maxentmap", **given)["OUTPUT"])
     run("purvmap", **given | ({} if buffer else {"OCCURRENCES": None}), CLASSES="classes.tif")
     np.testing.assert_array_equal(

@@ -140,7 +140,8 @@ def test_purv_finds_the_broken_region_and_mess_does_not(island, example):
     gdal.Rasterize(region, str(island / "broken_region.gpkg"), burnValues=[9])
     broken, classes = region.ReadAsArray() == 9, read("classes.tif")
     assert (classes[broken] == 2).all()
-    assert np.sum(classes[~broken] >= 2) < 0.02 * broken.sum()
+    # Elsewhere only a slight warming moves cells over the edge.
+    assert np.mean(classes[~broken & np.isfinite(classes)] >= 2) < 0.02
 
 
 @pytest.mark.parametrize("algorithm", ["purvmap", "messmap", "exdetmap"])

@@ -4,7 +4,15 @@ from itertools import groupby
 
 import numpy as np
 import pytest
-from support import by_species, read, rows, run
+from support import (
+    PROJECTION_OUTPUTS,
+    VALIDATION_OUTPUTS,
+    by_species,
+    read,
+    rows,
+    run,
+    write_records,
+)
 
 PAPER_FIVE = (5, 6, 7, 15, 17)
 
@@ -94,7 +102,13 @@ def test_the_same_records_in_other_formats(borneo, macaranga, suffix):
         ]
         return {row["species"]: (row["records"], row["cells"]) for row in rows(table)}
 
-    assert cells(macaranga.with_suffix(f".{suffix}")) == cells(macaranga)
+    # The shapefile keeps four decimals, which moves some records over a cell's edge.
+    digits = 4 if suffix == "shp" else 9
+    clean = [
+        (row["species"], *(round(float(row[axis]), digits) for axis in ("longdec", "latdec")))
+        for row in rows(macaranga)
+    ]
+    assert cells(macaranga.with_suffix(f".{suffix}")) == cells(write_records("clean.csv", clean))
 
 
 def test_a_gbif_download_keeps_every_row(shared, borneo):
@@ -156,25 +170,11 @@ def test_both_chains_on_borneo(qgis_process, shared, borneo, macaranga):
         "OCCURRENCES": macaranga.with_suffix(".txt"),
         "SPECIES": "Macaranga lowii",
     }
-    qgis_process.run(
-        "validatespecies",
-        **given,
-        COLLECTIONS=macaranga,
-        REPLICATES=19,
-        BIAS="bias.csv",
-        VERDICTS="verdicts.csv",
-        SUITABILITY="map.tif",
-    )
+    files = dict(zip(VALIDATION_OUTPUTS, ("bias.csv", "verdicts.csv", "map.tif")))
+    qgis_process.run("validatespecies", **given, **files, COLLECTIONS=macaranga, REPLICATES=19)
     assert by_species("verdicts.csv")["Macaranga lowii"]["decided_by"] == "effort"
     future = sorted((shared / "data/borneo/future").glob("*.asc"))
-    results = run(
-        "checkprojection",
-        **given,
-        PROJECTION=future,
-        SUITABILITY="TEMPORARY_OUTPUT",
-        PURV="TEMPORARY_OUTPUT",
-        MESS="TEMPORARY_OUTPUT",
-        TRUSTED="TEMPORARY_OUTPUT",
-    )
-    trusted = np.isfinite(read(results["TRUSTED"]))
-    assert (trusted == ((read(results["PURV"]) >= 0) & (read(results["MESS"]) >= 0))).all()
+    temporary = dict.fromkeys((*PROJECTION_OUTPUTS, "purvmap:MESS"), "TEMPORARY_OUTPUT")
+    results = run("checkprojection", **given, **temporary, PROJECTION=future)
+    _, purv, trusted, mess = (read(results[name]) for name in temporary)
+    assert (np.isfinite(trusted) == ((purv >= 0) & (mess >= 0))).all()
