@@ -29,7 +29,7 @@ from ..reports.page import WARNING
 
 
 class Job:
-    """Getters return the default, or something empty, for a parameter that is unset or undefined."""
+    """An unset parameter reads as its default, and an undefined one as something empty."""
 
     def __init__(
         self,

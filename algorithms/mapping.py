@@ -29,7 +29,7 @@ def over_blocks(
     progress: Progress,
     area: str = "",
 ) -> Iterator[tuple[Block, Result]]:
-    """Each block with its result, from the north. If the area is named, its cells are accounted for."""
+    """Each block with its result, from the north. A named area's cells are accounted for."""
     inside, valid, with_data = 0, 0, np.zeros(len(stack.bands), int)
     with job.threads() as executor:
         for block, result in run_tasks(

@@ -7,3 +7,4 @@ dependencies:
   - r-dismo
   - r-predicts
   - r-terra
+  - openjdk

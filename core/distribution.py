@@ -93,7 +93,7 @@ def fit_distribution(study: Study, cells: Cells, protocol: Protocol) -> Distribu
 
 
 def response_curves(study: Study, cells: Cells, distribution: Distribution) -> list[Response]:
-    """The responses to the most important predictors, at the presences' means and commonest classes."""
+    """For the most important predictors. Typical is the presences' mean or commonest class."""
     typical = cells.values.mean(axis=0)
     for predictor in study.classes:
         codes, counts = np.unique(cells.values[:, predictor], return_counts=True)

@@ -131,7 +131,7 @@ class LibraryEngine:
             return ensemble.RandomForestClassifier(
                 100, min_weight_fraction_leaf=0.01, random_state=self._seed
             )
-        # Not the histogram kind, which runs a process to count the cores and starts its own threads.
+        # Not the histogram kind, which starts a process to count the cores.
         return ensemble.GradientBoostingClassifier(
             n_estimators=50, max_features="sqrt", random_state=self._seed
         )

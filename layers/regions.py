@@ -59,7 +59,7 @@ class Polygons:
 
 
 class Buffer:
-    """The cells that hold one of the points or have their centre within a ground distance of one."""
+    """The cells that hold one of the points, or are centred within a ground distance of one."""
 
     def __init__(self, points: Floats, km: float, grid: Grid) -> None:
         from scipy.spatial import cKDTree

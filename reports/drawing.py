@@ -15,7 +15,7 @@ from ..layers.styles import Ramp
 
 DPI = 110
 MARGINS = (0.65, 0.5, 0.15, 0.15)
-"""Inches left of, below, right of and above a plot. Fixed ones spare matplotlib a second drawing."""
+"""Inches left of, below, right of and above a plot. Fixing them spares a second drawing."""
 
 
 def check_matplotlib() -> None:

@@ -119,7 +119,7 @@ def mess_report(run: NoveltyRun, novel: int, flagged: Ints, preview: Preview) ->
 
 
 def exdet_report(run: NoveltyRun, rank: int, leads: Ints, preview: Preview) -> str:
-    """`leads` counts, for NT1 and NT2 and each predictor, the cells where it is the most influential."""
+    """`leads` counts, for NT1 and NT2, the cells where each predictor matters most."""
     cells, (by_range, by_combination) = run.projection.count, leads.sum(axis=1)
     verdict = (
         f"Of the {cells:,} cells, {percent(by_range, cells)} lie "

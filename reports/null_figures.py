@@ -54,7 +54,7 @@ def distances(observed: Floats, drawn: Floats) -> bytes:
 
 
 def auc_by_cells(results: Sequence[SpeciesResult], points: Sequence[CurvePoint]) -> bytes:
-    """Figure 1: critical values by number of cells, with their curves if fitted, and the species."""
+    """Figure 1: critical values by number of cells, any fitted curves, and the species."""
     from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 
     (axes,) = plots(8.4, 4.2, margins=(0.65, 0.5, 2.1, 0.15))

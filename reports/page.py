@@ -13,14 +13,14 @@ body { font: 15px/1.5 system-ui, sans-serif; color: #1c2530; background: #fff;
 h1 { font-size: 1.6rem; }
 h2 { font-size: 1.2rem; margin-top: 2.2rem; border-bottom: 1px solid #d5dbe1; }
 h3 { font-size: 1rem; margin-bottom: 0; }
-.verdict { background: #eef5fb; border-left: 4px solid #14508f; padding: .7rem 1rem; font-size: 1.05rem; }
+.verdict { background: #eef5fb; border-left: 4px solid #14508f; padding: .7rem 1rem; }
 .warning { background: #fdf3e1; border-left: 4px solid #e69f00; padding: .4rem 1rem; }
 .table { overflow-x: auto; }
 table { border-collapse: collapse; font-size: .88rem; font-variant-numeric: tabular-nums; }
-th, td { padding: .2rem .6rem; border-bottom: 1px solid #e3e8ec; text-align: left; vertical-align: top; }
+th, td { padding: .2rem .6rem; border-bottom: 1px solid #e3e8ec; text-align: left; }
 th { border-bottom: 2px solid #aab4be; vertical-align: bottom; }
 .number { text-align: right; }
-.gallery { display: grid; grid-template-columns: repeat(auto-fill, minmax(19rem, 1fr)); gap: 0 1rem; }
+.gallery { display: grid; grid-template-columns: repeat(auto-fill, minmax(19rem, 1fr)); }
 figure { margin: 1rem 0; break-inside: avoid; }
 img { max-width: 100%; }
 figcaption { font-size: .88rem; color: #46525e; }

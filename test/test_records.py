@@ -54,7 +54,10 @@ def table(header, line, extra=()):
     return "\n".join([header, *extra, *body]) + "\n"
 
 
-GBIF = "gbifID\tgenus\tspecies\tscientificName\tlocality\toccurrenceStatus\tdecimalLatitude\tdecimalLongitude"
+GBIF = (
+    "gbifID\tgenus\tspecies\tscientificName\tlocality\toccurrenceStatus\t"
+    "decimalLatitude\tdecimalLongitude"
+)
 STRAY_QUOTES = table(
     GBIF,
     '1\t{genus}\t{name}\t{name} L.\t"Big rock, 5 km N\tPRESENT\t{y}\t{x}',
@@ -128,7 +131,8 @@ def test_multipoints_without_a_species_column_are_one_species(clean):
 @pytest.mark.parametrize("provider", ["ogr", "delimitedtext"])
 def test_a_loaded_gbif_layer_loses_no_row_to_stray_quotes(clean, provider):
     path = write_text("gbif.csv", STRAY_QUOTES)
-    source = f"{path.as_uri()}?type=csv&delimiter=%5Ct&xField=decimalLongitude&yField=decimalLatitude&crs=EPSG:4326"
+    source = f"{path.as_uri()}?type=csv&delimiter=%5Ct&crs=EPSG:4326"
+    source += "&xField=decimalLongitude&yField=decimalLatitude"
     assert (
         outcome(QgsVectorLayer(str(path) if provider == "ogr" else source, "gbif", provider))
         == clean

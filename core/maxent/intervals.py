@@ -45,7 +45,7 @@ class Intervals:
 
 
 def accumulate(table: Floats) -> Floats:
-    """Running sums down the first axis, in place. In blocks, this is many times np.cumsum's speed."""
+    """Running sums down the first axis, in place. Blocks make it far faster than np.cumsum."""
     blocks = table.reshape(-1, BLOCK, *table.shape[1:])
     for row in range(1, BLOCK):
         blocks[:, row] += blocks[:, row - 1]

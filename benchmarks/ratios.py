@@ -1,0 +1,200 @@
+"""Our speed as a ratio to a peer's, both on one core in the same run."""
+
+from __future__ import annotations
+
+import json
+import os
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import data
+import numpy as np
+import peers
+import processing
+from nichecheck.core import Pool, Protocol, SpatialPool, Study, fit_distribution, null_points
+from nichecheck.core.curve import PAPER_SIZES
+from nichecheck.core.maxent.rules import feature_letters
+
+SIZES = (6, 12, 20, 50, 90)
+REPLICATES = 999
+PEER_FITS = 8
+"""The median of so many is taken, after as many again have warmed the peer up."""
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Hold this thread, and the threads and programs that it starts, to one core."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def seconds(
+    work: Callable[..., object], *arguments: object, repeats: int = 1, **options: object
+) -> float:
+    """The median time of a call."""
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        work(*arguments, **options)
+        times.append(time.perf_counter() - started)
+    return float(np.median(times))
+
+
+def run(algorithm: str, **parameters: object) -> dict[str, object]:
+    """processing.run, with paths as texts and a temporary OUTPUT."""
+    plain = json.loads(json.dumps(parameters, default=str))
+    return processing.run(f"nichecheck:{algorithm}", {"OUTPUT": "TEMPORARY_OUTPUT"} | plain)
+
+
+def jar_seconds(sizes: tuple[int, ...], fits: int) -> list[float]:
+    """The warmed-up jar's median time for a random Borneo set of each size."""
+    rng, cells = np.random.default_rng(0), data.area(*data.BORNEO).cells
+    sets = [data.draw(rng, cells, size) for size in (50,) * PEER_FITS + sizes * fits]
+    times = [fit["seconds"] for fit in peers.jar_fits(cells, sets)[PEER_FITS:]]
+    return np.median(np.reshape(times, (fits, -1)), axis=0).tolist()
+
+
+def fits() -> None:
+    """One null fit on the Borneo grid: drawing the set, fitting it and taking its AUC."""
+    from threadpoolctl import threadpool_limits
+
+    rng, cells = np.random.default_rng(0), data.area(*data.BORNEO).cells
+    study, pools, rows = Study(cells), {"area": Pool(cells)}, []
+    with one_core(), threadpool_limits(1):
+        for size, jar in zip(SIZES, jar_seconds(SIZES, PEER_FITS)):
+            letters = feature_letters("auto", size)
+            elapid = np.median(
+                [
+                    seconds(peers.elapid_fit, cells, data.draw(rng, cells, size), letters)
+                    for _ in range(PEER_FITS)
+                ]
+            )
+            ours = seconds(null_points, study, pools, [size], repeats=3) / REPLICATES
+            drawing = (
+                seconds(SpatialPool(cells).draw, rng, 40, data.draw(rng, cells, size), repeats=5)
+                / 40
+            )
+            rows.append(
+                [
+                    size,
+                    letters,
+                    1e3 * ours,
+                    jar,
+                    round(jar / ours),
+                    elapid,
+                    round(elapid / ours),
+                    1e3 * drawing,
+                ]
+            )
+    header = [
+        "cells",
+        "features",
+        "ours, ms",
+        "jar, s",
+        "ratio",
+        "elapid, s",
+        "ratio",
+        "drawing a spatial set, ms",
+    ]
+    data.print_table("One null fit", header, rows)
+
+
+def threads() -> None:
+    """One thread against two, inside QGIS."""
+    rows = []
+    for size in (6, 12, 50):
+        given = {
+            "PREDICTORS": data.BORNEO,
+            "SIZES": str(size),
+            "REPLICATES": 3000 if size > 15 else 30_000,
+        }
+        one, two = (
+            seconds(run, "nullauccurve", **given, THREADS=count, repeats=3) for count in (1, 2)
+        )
+        rows.append([size, one, two, one / two])
+    data.print_table("Threads", ["cells", "one, s", "two, s", "ratio"], rows)
+
+
+def paper() -> None:
+    """The experiment of Raes & ter Steege, and the jar's time for it as projected from a sample."""
+    given = {"PREDICTORS": data.BORNEO, "COLLECTIONS": data.MACARANGA}
+    ours = seconds(run, "nullauccurve", **given, NULLS=["area", "collections"]) + seconds(
+        run, "collectionbiastest", **given
+    )
+    with one_core():
+        *curve, bias = jar_seconds((*PAPER_SIZES, 364), 1)
+    jar = (2 * sum(curve) + bias) * REPLICATES
+    row = [f"{(2 * len(curve) + 1) * REPLICATES:,}", os.cpu_count(), ours, jar / 3600]
+    data.print_table(
+        "The paper's experiment",
+        ["null fits", "our cores", "ours, s", "jar on one core, hours"],
+        [row],
+    )
+
+
+def purv() -> None:
+    """From layer files to a raster file, trained on a box and on everything."""
+    rows, cells = [], len(data.area(*data.PAPER_FIVE).cells)
+    with tempfile.TemporaryDirectory() as folder, one_core():
+        for name, layers, (west, south, east, north) in (
+            ("5, a box", data.PAPER_FIVE, (-84, 35, -83, 36)),
+            ("5, all cells", data.PAPER_FIVE, (-100, 20, -60, 50)),
+            ("10, a box", data.APPALACHIA[:10], (-84, 35, -83, 36)),
+        ):
+            ring = [[west, south], [east, south], [east, north], [west, north], [west, south]]
+            box = Path(folder, f"{name}.geojson")
+            box.write_text(json.dumps({"type": "Polygon", "coordinates": [ring]}))
+            theirs, novel = peers.in_r_environment(
+                "Rscript", peers.HERE / "purv.R", box, *layers
+            ).split()
+            given = {"PREDICTORS": layers, "TRAINING_AREA": box, "THREADS": 1}
+            found = round(run("purvmap", **given)["PURV_NOVEL_SHARE"] * cells)
+            ours = seconds(run, "purvmap", **given, repeats=3)
+            each = 1e9 / cells / (len(layers) * (len(layers) - 1))
+            rows.append(
+                [
+                    name,
+                    ours * each,
+                    round(float(theirs) * each),
+                    round(float(theirs) / ours),
+                    found,
+                    novel,
+                ]
+            )
+    header = [
+        "predictors, training area",
+        "ours, ns per cell and pair",
+        "R, ns",
+        "ratio",
+        "our novel cells",
+        "R's",
+    ]
+    data.print_table("PURV on Appalachia", header, rows)
+
+
+def projection() -> None:
+    """Cloglog suitability of 188,480 cells from a fitted model."""
+    from threadpoolctl import threadpool_limits
+
+    borneo, rows = data.area(*data.BORNEO), []
+    values = np.tile(data.area(*data.BORNEO_FUTURE).cells.values, (20, 1))
+    with one_core(), threadpool_limits(1):
+        for name in ("Macaranga umbrosa", "Macaranga lowii"):
+            cells = borneo.recorded(data.MACARANGA)[name]
+            letters = feature_letters("auto", len(cells))
+            models = (
+                fit_distribution(Study(borneo.cells), cells, Protocol()),
+                peers.elapid_fit(borneo.cells, cells, letters),
+            )
+            ours, theirs = (
+                1e9 * seconds(model.predict, values, repeats=5) / len(values) for model in models
+            )
+            rows.append([letters, ours, round(theirs), theirs / ours])
+    data.print_table("Projection", ["features", "ours, ns per cell", "elapid, ns", "ratio"], rows)

@@ -1,0 +1,23 @@
+"""Usage: make bench [ARGS="part ..."]. Linux only, since it pins programs to one core."""
+
+import sys
+
+import harness
+
+if __name__ == "__main__":
+    if not harness.SHARED.is_dir():
+        sys.exit("The benchmarks need the real data in ../shared.")
+    harness.link_package()
+    harness.start_qgis()
+    import ratios
+    import workloads
+
+    usual = [ratios.fits, ratios.purv, ratios.projection]
+    parts = {
+        part.__name__: part
+        for part in [*usual, ratios.threads, ratios.paper, workloads.algorithms, workloads.extremes]
+    }
+    if set(sys.argv[1:]) - set(parts):
+        sys.exit(f"The parts are: {', '.join(parts)}")
+    for part in [parts[name] for name in sys.argv[1:]] or usual:
+        part()
