@@ -11,7 +11,7 @@ from ..arrays import Flags, Floats, Ints
 from .family import Shapes
 
 GOLDEN_RATIO = (5**0.5 - 1) / 2
-ROWS_AT_ONCE = 10
+ROWS_AT_ONCE = 6
 CACHED_VALUES = 250_000
 """About as many float32 values as a core's cache holds."""
 

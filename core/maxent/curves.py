@@ -68,8 +68,9 @@ class Curves:
         self._anchors = np.zeros(self._intervals.knots.shape)
         occupied, first_cell = np.unique(rows, return_index=True)
         self._anchors.flat[occupied] = plain.flat[first_cell]
-        self._cells = self._cell_matrix(rows, (plain - self._anchors.flat[rows]).astype(np.float32))
-        self._by_interval = self._cells.T
+        cells = self._cell_matrix(rows, (plain - self._anchors.flat[rows]).astype(np.float32))
+        # Both by columns: then no step of a product waits for the sum of the step before it.
+        self._cells, self._by_interval = cells.tocsc(), cells.T
         self._pieces = self._polynomial_pieces(hinges)
 
     def _cell_matrix(self, rows: Ints, offsets: Floats) -> Floats:

@@ -10,6 +10,9 @@ from .family import Shapes, Weights
 from .sparse import rows_matrix
 from .terms import Terms
 
+BLOCK = 512
+"""Sums go through the background in blocks of so many cells, which stay in the nearest cache."""
+
 
 class DenseFeatures:
     """The `Family` of a run of terms."""
@@ -18,6 +21,8 @@ class DenseFeatures:
         self.shapes = Shapes.of(np.arange(len(columns))[run])
         self._run = run
         self._columns = columns[run]
+        runs = [slice(start, start + BLOCK) for start in range(0, columns.shape[1], BLOCK)]
+        self._blocks = [(cells, self._columns[:, cells].copy()) for cells in runs]
         self._lowest, self._highest = self._columns.min(axis=1), self._columns.max(axis=1)
         self._is_class = ~np.isnan(terms.code[run])
         self._unused = (terms.is_plain & ("l" not in letters) | (terms.scale == 0))[run]
@@ -49,8 +54,10 @@ class DenseFeatures:
         return cells[:, self._run]
 
     def sums(self, mass: Floats, located: Floats, added_mass: Floats) -> Floats:
-        over_background = np.einsum("sc,tc->st", np.ascontiguousarray(mass), self._columns)
-        return over_background + np.einsum("sc,stc->st", added_mass, located)
+        mass, sums = np.ascontiguousarray(mass), np.einsum("sc,stc->st", added_mass, located)
+        for run, columns in self._blocks:
+            sums += np.einsum("sc,tc->st", mass[:, run], columns)
+        return sums
 
     def leaders(self, merit: Floats) -> Ints:
         return np.broadcast_to(np.arange(merit.shape[1]), merit.shape)

@@ -16,7 +16,7 @@ from .model import MaxentModel
 from .rules import feature_letters
 from .solver import Solutions, Solver
 
-BATCH_BUDGET = 4_000_000
+BATCH_BUDGET = 6_000_000
 """Array elements in one batch. It bounds a thread's memory and the time to cancel."""
 
 
@@ -46,7 +46,9 @@ class Maxent:
         features = self._solver(cells).features
         terms, background = features.columns.shape
         per_set = 2 * background + 4 * len(features.shapes.knot) + 4 * terms * cells
-        return int(np.clip(BATCH_BUDGET // (per_set + terms * background // 100), 1, 192))
+        sets = int(np.clip(BATCH_BUDGET // (per_set + terms * background // 100), 1, 192))
+        # Whole vector registers.
+        return sets // 16 * 16 or sets
 
     def fit(self, presences: Floats, outside: Flags) -> Fits:
         solver = self._solver(presences.shape[1])
