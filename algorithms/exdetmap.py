@@ -76,7 +76,7 @@ class ExDetMap(Algorithm):
 
         # For each predictor, the cells where it leads by range and by combination.
         leads, off_relation = np.zeros((2, len(names)), int), 0
-        for block, found in transfer.blocks(exdet.score):
+        for block, found in transfer.blocks(exdet.score, correlated="REPORT" in outputs):
             maps.write(
                 block,
                 OUTPUT=found.combined,

@@ -41,7 +41,6 @@ class MessMap(Algorithm):
         transfer = novelty.Transfer(job, outputs)
         names, maps = transfer.stack.names, transfer.maps
         mess = Mess(transfer.training, names, job.number("ENVELOPE"))
-        transfer.note_sampling(mess)
         maps.add("OUTPUT", ["MESS"], ramp=NOVELTY_RAMP, shown=1)
         maps.add("LIMITING_PREDICTOR", ["limiting predictor"], classes=named_classes(names))
 

@@ -11,7 +11,6 @@ from ..core.arrays import Floats, Ints
 from ..core.cells import Reservoir
 from ..core.errors import NicheCheckError
 from ..core.novelty.moments import Moments
-from ..core.novelty.similarity import Similarity
 from ..core.novelty.training import read_training
 from ..layers.grid import Grid
 from ..layers.records import Fate
@@ -100,6 +99,11 @@ class Transfer:
         self.training = read_training(
             self._scan, self.continuous, len(stack.categorical), job.heartbeat
         )
+        if self.training.is_sampled:
+            job.note(
+                "Ranges are exact. Ranks come from a sample "
+                f"of {self.training.sample.shape[1]:,} cells."
+            )
         self.projection = Moments.of(np.zeros((len(stack.bands), 0)))
         self._plotted = Reservoir(PLOTTED_CELLS, seed=0, stream=0)
         for name in np.array(stack.names[: self.continuous])[self.training.moments.constant]:
@@ -109,7 +113,7 @@ class Transfer:
             )
 
     def blocks(
-        self, work: Callable[[Floats], Result], end: float = 90
+        self, work: Callable[[Floats], Result], *, correlated: bool = False, end: float = 90
     ) -> Iterator[tuple[Block, Result]]:
         """Each projection block, with the result of `work` on its (predictors, cells) values."""
         job, maps = self._job, self.maps
@@ -117,7 +121,7 @@ class Transfer:
             job,
             maps.stack,
             maps.region,
-            lambda block: (Moments.of(block.values), work(block.values)),
+            lambda block: (Moments.of(block.values, correlated), work(block.values)),
             job.progress(35, end),
             "mapped area",
         ):
@@ -128,12 +132,6 @@ class Transfer:
         ours += [(codes[0], codes[-1]) for codes in self.training.classes]
         theirs = np.stack([self.projection.low, self.projection.high], axis=1)
         inputs.log_pairs(job, self.stack, maps.stack, np.array(ours), theirs)
-
-    def note_sampling(self, similarity: Similarity) -> None:
-        """Say so if ranks come from a sample of the training cells."""
-        if self.training.is_sampled or similarity.thinning > 1:
-            cells = self.training.sample.shape[1] // max(similarity.thinning, 1)
-            self._job.note(f"Scores above 0 use the ranks of {cells:,} of the training values.")
 
     def run(self) -> NoveltyRun:
         """For the report, after the projection was read."""

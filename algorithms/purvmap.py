@@ -100,7 +100,6 @@ class PurvMap(Algorithm):
         names, maps = transfer.stack.names, transfer.maps
         purv = Purv(transfer.training, names[: transfer.continuous], envelope, direction)
         mess = Mess(transfer.training, names, envelope)
-        transfer.note_sampling(purv)
         if len(purv.flat):
             job.note(
                 "These pairs have no residual range, so any departure scores -100: "
@@ -154,7 +153,9 @@ def _map_scores(
             if "ZONES" in outputs
         ]
         for block, (pairs, plain) in transfer.blocks(
-            lambda values: (purv.score(values), mess.score(values)), 80
+            lambda values: (purv.score(values), mess.score(values)),
+            correlated="PAIRS" in outputs or "REPORT" in outputs,
+            end=80,
         ):
             classes = novelty_classes(pairs.score, plain.score)
             maps.write(block, OUTPUT=pairs.score, MESS=plain.score, CLASSES=classes)

@@ -154,7 +154,7 @@ def map_species(
 
 
 def _predict(species: Sequence[MappedSpecies], block: Block) -> list[Floats]:
-    values = block.values.astype(np.float32).T
+    values = block.values.T
     return [
         np.array(own.distribution.predict(values), np.float32)
         for own in species

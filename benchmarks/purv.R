@@ -1,13 +1,16 @@
 # Usage: Rscript purv.R TRAINING_AREA LAYER...
-# PURV as R users would do it. Prints the seconds taken and the number of novel cells.
+# PURV as R users would do it. Prints the seconds of computing and in all, and the novel cells.
 suppressMessages(library(terra))
 terraOptions(progress = 0)
 arguments <- commandArgs(trailingOnly = TRUE)
 invisible(loadNamespace("predicts"))
 
+since <- function(time) as.numeric(Sys.time() - time, units = "secs")
+
 started <- Sys.time()
-layers <- rast(arguments[-1])
+layers <- toMemory(rast(arguments[-1]))
 training <- na.omit(extract(layers, vect(arguments[1]), ID = FALSE))
+loaded <- Sys.time()
 standard <- (layers - colMeans(training)) / apply(training, 2, sd)
 training <- scale(training)
 pairs <- subset(expand.grid(y = seq_len(nlyr(layers)), x = seq_len(nlyr(layers))), x != y)
@@ -18,6 +21,7 @@ grids <- rast(Map(
 ))
 reference <- as.data.frame(sapply(fits, residuals))
 names(grids) <- names(reference)
-scores <- predicts::mess(grids, reference, filename = tempfile(fileext = ".tif"))
-seconds <- as.numeric(Sys.time() - started, units = "secs")
-cat(seconds, global(scores < -1e-6, "sum", na.rm = TRUE)[1, 1])
+scores <- predicts::mess(grids, reference)
+computing <- since(loaded)
+writeRaster(scores, tempfile(fileext = ".tif"))
+cat(computing, since(started), global(scores < -1e-6, "sum", na.rm = TRUE)[1, 1])

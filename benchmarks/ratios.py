@@ -14,7 +14,16 @@ import data
 import numpy as np
 import peers
 import processing
-from nichecheck.core import Pool, Protocol, SpatialPool, Study, fit_distribution, null_points
+from nichecheck.core import (
+    Pool,
+    Protocol,
+    Purv,
+    SpatialPool,
+    Study,
+    fit_distribution,
+    null_points,
+    training_from,
+)
 from nichecheck.core.curve import PAPER_SIZES
 from nichecheck.core.maxent.rules import feature_letters
 
@@ -140,8 +149,8 @@ def paper() -> None:
 
 
 def purv() -> None:
-    """From layer files to a raster file, trained on a box and on everything."""
-    rows, cells = [], len(data.area(*data.PAPER_FIVE).cells)
+    """The computing alone, and the whole run from layer files to a raster file."""
+    rows = []
     with tempfile.TemporaryDirectory() as folder, one_core():
         for name, layers, (west, south, east, north) in (
             ("5, a box", data.PAPER_FIVE, (-84, 35, -83, 36)),
@@ -151,32 +160,38 @@ def purv() -> None:
             ring = [[west, south], [east, south], [east, north], [west, north], [west, south]]
             box = Path(folder, f"{name}.geojson")
             box.write_text(json.dumps({"type": "Polygon", "coordinates": [ring]}))
-            theirs, novel = peers.in_r_environment(
+            *theirs, novel = peers.in_r_environment(
                 "Rscript", peers.HERE / "purv.R", box, *layers
             ).split()
+
+            cells = data.area(*layers).cells
+            values = np.ascontiguousarray(cells.values.T, float)
+            inside = ((cells.places > (west, south)) & (cells.places < (east, north))).all(axis=1)
             given = {"PREDICTORS": layers, "TRAINING_AREA": box, "THREADS": 1}
-            found = round(run("purvmap", **given)["PURV_NOVEL_SHARE"] * cells)
-            ours = seconds(run, "purvmap", **given, repeats=3)
-            each = 1e9 / cells / (len(layers) * (len(layers) - 1))
-            rows.append(
-                [
-                    name,
-                    ours * each,
-                    round(float(theirs) * each),
-                    round(float(theirs) / ours),
-                    found,
-                    novel,
-                ]
+            found = round(run("purvmap", **given)["PURV_NOVEL_SHARE"] * len(cells))
+            ours = (
+                seconds(_score, values[:, inside], values, repeats=5),
+                seconds(run, "purvmap", **given, repeats=5),
             )
+            each = 1e9 / len(cells) / (len(layers) * (len(layers) - 1))
+            rows.append([name, f"{found:,} / {int(novel):,}"])
+            for own, other in zip(ours, map(float, theirs)):
+                rows[-1] += [own * each, round(other * each), round(other / own)]
     header = [
         "predictors, training area",
-        "ours, ns per cell and pair",
-        "R, ns",
+        "novel cells, ours / R's",
+        "computing: ours",
+        "R",
         "ratio",
-        "our novel cells",
-        "R's",
+        "whole run: ours",
+        "R",
+        "ratio",
     ]
-    data.print_table("PURV on Appalachia", header, rows)
+    data.print_table("PURV on Appalachia, in ns per cell and pair", header, rows)
+
+
+def _score(training: np.ndarray, projection: np.ndarray) -> None:
+    Purv(training_from(training), list(map(str, range(len(training))))).score(projection)
 
 
 def projection() -> None:

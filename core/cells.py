@@ -77,8 +77,10 @@ class Reservoir:
         self._shrink()
         ids, values, weights, _ = (np.concatenate(column) for column in zip(*self._parts))
         self._parts.clear()
-        order = np.argsort(ids)
-        return Cells(ids[order], values[order]), np.maximum(weights[order], 1 / self._cutoff)
+        order = np.argsort(ids, kind="stable")
+        return Cells(ids[order], values.take(order, axis=0)), np.maximum(
+            weights[order], 1 / self._cutoff
+        )
 
     def _shrink(self) -> None:
         keys = np.concatenate([part[3] for part in self._parts])

@@ -50,7 +50,7 @@ class Distribution:
 
     def predict(self, values: Floats) -> tuple[Floats, Floats]:
         """The mean and the sample standard deviation over runs, for (cells, predictors) values."""
-        mean, squares = np.zeros(len(values)), np.zeros(len(values))
+        mean, squares = np.zeros((2, len(values)), np.float32)
         for run, (model, scale) in enumerate(self.models, 1):
             step = scale.output(model.score(values), self.form) - mean
             mean += step / run
@@ -148,7 +148,7 @@ def _importance(study: Study, model: Model, cells: Cells, rng: np.random.Generat
 
     intact = training_auc()
     falls = np.zeros(values.shape[1])
-    for predictor in study.columns:
+    for predictor in model.predictors:
         original = values[:, predictor].copy()
         values[:, predictor] = original[shuffle]
         falls[predictor] = max(intact - training_auc(), 0)

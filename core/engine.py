@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from .arrays import Flags, Floats
+from .arrays import Flags, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,15 @@ class Model(Protocol):
     """One fitted model."""
 
     @property
+    def predictors(self) -> Ints:
+        """The predictors that it depends on."""
+
+    @property
     def penalty(self) -> float:
         """What regularisation takes off the gain."""
 
     def score(self, values: Floats) -> Floats:
-        """Log of relative suitability, up to a constant, for (cells, predictors) values."""
+        """Log of relative suitability, up to a constant, from (cells, its predictors) values."""
 
 
 @dataclass(frozen=True)

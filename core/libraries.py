@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Flags, Floats
+from .arrays import Flags, Floats, Ints
 from .engine import Background, Fits
 from .errors import NicheCheckError
 from .maxent.rules import CLASS_NAMES, feature_letters
 
 TREE_ENGINES = ("randomforest", "boosting")
 MOST_ITERATIONS = 1000
-CELLS_AT_ONCE = 20_000
 
 
 def require(module: str, package: str, purpose: str) -> Any:
@@ -42,17 +41,17 @@ class LibraryModel:
 
     engine: LibraryEngine
     estimator: Any
+    predictors: Ints
     lowest: Floats
     highest: Floats
     penalty: float = 0.0
 
     def score(self, values: Floats) -> Floats:
-        parts = np.array_split(values, len(values) // CELLS_AT_ONCE + 1)
-        scores = [self._score(self.engine.design(part)) for part in parts if len(part)]
-        return np.concatenate([[], *scores]).astype(np.float32)
+        return self._log_odds(self.engine.design(values).clip(self.lowest, self.highest)).astype(
+            np.float32
+        )
 
-    def _score(self, design: Floats) -> Floats:
-        design = design.clip(self.lowest, self.highest)
+    def _log_odds(self, design: Floats) -> Floats:
         if self.engine.name == "elapid":
             return np.log(np.maximum(self.estimator.predict(design).ravel(), 1e-300))
         if self.engine.name == "randomforest":
@@ -111,7 +110,9 @@ class LibraryEngine:
             weights = np.where(present, 1, len(presences) / np.sum(~present))
             estimator.fit(design, present, sample_weight=weights)
         converged = np.max(getattr(estimator, "n_iter_", 0)) < MOST_ITERATIONS
-        return LibraryModel(self, estimator, design.min(axis=0), design.max(axis=0)), converged
+        return LibraryModel(
+            self, estimator, np.arange(presences.shape[1]), design.min(axis=0), design.max(axis=0)
+        ), converged
 
     def _estimator(self, cells: int) -> Any:
         if self.name == "elapid":

@@ -59,7 +59,7 @@ class Scale:
         0.632
         """
         shift = -self.log_total + (0 if form == "raw" else self.entropy)
-        density = np.exp(np.minimum(scores + shift, 80))
+        density = np.exp(np.minimum(scores + shift, 40))
         if form == "cloglog":
             return -np.expm1(-density)
         return density / (1 + density) if form == "logistic" else density

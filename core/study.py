@@ -20,6 +20,7 @@ from .maxent import Maxent
 from .maxent.rules import feature_letters
 
 ENGINES = ("maxent", "elapid", "logistic", *TREE_ENGINES)
+CELLS_AT_ONCE = 12_000
 _PREPARING = threading.Lock()
 
 
@@ -42,16 +43,20 @@ class Method:
             require_engine(self.engine)
 
 
-@dataclass(frozen=True)
-class _OnColumns:
-    """A `Model` that was fitted on some of the predictors, in another order."""
+class FullModel:
+    """A `Model` that takes all of a study's predictors, and any number of cells."""
 
-    model: Model
-    columns: Ints
-    penalty: float
+    def __init__(self, model: Model, columns: Ints) -> None:
+        self._model = model
+        self.predictors, self.penalty = columns[model.predictors], model.penalty
 
     def score(self, values: Floats) -> Floats:
-        return self.model.score(values[:, self.columns].astype(np.float32, copy=False))
+        scores = np.empty(len(values), np.float32)
+        for start in range(0, len(values), CELLS_AT_ONCE):
+            run = slice(start, start + CELLS_AT_ONCE)
+            own = values[run].T[self.predictors].astype(np.float32, copy=False)
+            scores[run] = self._model.score(own.T)
+        return scores
 
 
 class Study:
@@ -98,12 +103,7 @@ class Study:
     def fit(self, sets: Cells) -> Fits:
         """Fit a (sets, cells) batch. Cells that the background lacks are added to it."""
         fits = self.engine.fit(self._select(sets), ~self.background.holds(sets.ids))
-
-        def model(number: int) -> Model:
-            fitted = fits.model(number)
-            return _OnColumns(fitted, self.columns, fitted.penalty)
-
-        return replace(fits, model=model)
+        return replace(fits, model=lambda number: FullModel(fits.model(number), self.columns))
 
     def _select(self, cells: Cells) -> Floats:
         return cells.values[..., self.columns].astype(np.float32, copy=False)

@@ -126,7 +126,7 @@ def test_a_sampled_training_area_keeps_exact_ranges(times, monkeypatch):
     results = run("purvmap", **layers)
     ours, expected = read(results["OUTPUT"]).ravel(), slow.purv(now, later).min(axis=0)
     assert ours.clip(max=0) == pytest.approx(expected.clip(max=0), abs=1e-3)
-    assert "ranks of 300" in results["log"]
+    assert "a sample of 300" in results["log"]
 
 
 def test_purv_finds_the_broken_region_and_mess_does_not(island, example):

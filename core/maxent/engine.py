@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Flags, Floats
 from ..engine import Background, Fits
 from ..limits import PRODUCT_VALUES
+from ..running import keep_freed_memory
 from .family import Shapes
 from .features import Features
 from .model import MaxentModel
@@ -36,8 +37,7 @@ class Maxent:
         if "p" in self.describe(1):
             continuous = values.shape[1] - len(background.classes)
             PRODUCT_VALUES.check(continuous * (continuous - 1) // 2 * len(values))
-        # Once glibc has freed a large block it keeps smaller ones, and spares us page faults.
-        np.empty(30_000_000, np.uint8)
+        keep_freed_memory()
 
     def describe(self, cells: int) -> str:
         return feature_letters(self._features, cells)
@@ -81,10 +81,12 @@ class Maxent:
         terms, column = np.unique(shapes.column, return_inverse=True)
         floor = np.maximum(shapes.floor, lowest - shapes.knot)
         ceiling = np.minimum(shapes.ceiling, highest - shapes.knot)
+        used, recipes = features.terms.take(terms).on_own_predictors()
         return MaxentModel(
-            np.minimum(self._lowest, values[number].min(axis=0)),
-            np.maximum(self._highest, values[number].max(axis=0)),
-            features.terms.take(terms),
+            used,
+            np.minimum(self._lowest, values[number].min(axis=0))[used],
+            np.maximum(self._highest, values[number].max(axis=0))[used],
+            recipes,
             Shapes(column, shapes.knot, floor, ceiling, shapes.step),
             solutions.weights[number][in_use].astype(np.float32),
             float(solutions.penalty[number]),

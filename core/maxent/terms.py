@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -11,7 +12,6 @@ from ..arrays import Flags, Floats, Ints
 from ..engine import Background
 
 NO_FACTOR = -1
-VALUES_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
@@ -26,28 +26,28 @@ class Terms:
     centre: Floats
     scale: Floats
 
-    def columns(
-        self, values: Floats, lowest: Floats | None = None, highest: Floats | None = None
-    ) -> Floats:
-        """Turn (..., cells, predictors) values into (..., terms, cells) float32 columns.
-
-        The predictors are clamped first, if their bounds are given.
-        """
-        by_predictor = np.swapaxes(values, -1, -2).astype(np.float32, "C")
-        if lowest is not None and highest is not None:
-            np.maximum(by_predictor, lowest[:, None], out=by_predictor)
-            np.minimum(by_predictor, highest[:, None], out=by_predictor)
+    def columns(self, values: Floats) -> Floats:
+        """Turn (..., cells, predictors) float32 values into (..., terms, cells) columns."""
         columns = np.empty((*values.shape[:-2], len(self.first), values.shape[-2]), np.float32)
-        step = max(1, VALUES_AT_ONCE // max(1, by_predictor[..., 0, :].size))
-        for start in range(0, len(self.first), step):
-            run = slice(start, start + step)
-            raw = by_predictor[..., self.first[run], :].astype(np.float64)
-            paired, coded = self.second[run] != NO_FACTOR, ~np.isnan(self.code[run])
-            raw[..., paired, :] *= by_predictor[..., self.second[run][paired], :]
-            raw[..., coded, :] = raw[..., coded, :] == self.code[run][coded, None]
-            raw -= self.centre[run, None]
-            np.multiply(raw, self.scale[run, None], out=columns[..., run, :], casting="same_kind")
+        recipes = zip(*(array.tolist() for array in vars(self).values()))
+        for term, (first, second, code, centre, scale) in enumerate(recipes):
+            if not math.isnan(code):
+                columns[..., term, :] = values[..., first] == code
+                continue
+            raw = values[..., first].astype(np.float64)
+            if second != NO_FACTOR:
+                raw *= values[..., second]
+            raw -= centre
+            raw *= scale
+            columns[..., term, :] = raw
         return columns
+
+    def on_own_predictors(self) -> tuple[Ints, Terms]:
+        """The predictors that the recipes read, and the recipes for just those."""
+        paired = self.second != NO_FACTOR
+        used = np.union1d(self.first, self.second[paired])
+        second = np.where(paired, used.searchsorted(self.second), NO_FACTOR)
+        return used, replace(self, first=used.searchsorted(self.first), second=second)
 
     def take(self, which: Ints) -> Terms:
         """The recipes at these positions."""

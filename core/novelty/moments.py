@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Flags, Floats
 
 FLOAT32_STEP = float(np.finfo(np.float32).eps)
+CELLS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,16 @@ class Moments:
     high: Floats
 
     @staticmethod
-    def of(values: Floats) -> Moments:
-        """The summary of a block, which may be empty."""
-        count = values.shape[1]
+    def of(values: Floats, correlated: bool = True) -> Moments:
+        """The summary of a block, which may be empty. The costly products may be left NaN."""
+        predictors, count = values.shape
         mean = values.sum(axis=1) / max(count, 1)
-        centred = values - mean[:, None]
+        products = np.full((predictors, predictors), 0.0 if correlated or not count else np.nan)
+        for start in range(0, count if correlated else 0, CELLS_AT_ONCE):
+            centred = values[:, start : start + CELLS_AT_ONCE] - mean[:, None]
+            products += np.einsum("ic,jc->ij", centred, centred)
         low, high = values.min(axis=1, initial=np.inf), values.max(axis=1, initial=-np.inf)
-        return Moments(count, mean, np.einsum("ic,jc->ij", centred, centred), low, high)
+        return Moments(count, mean, products, low, high)
 
     def __add__(self, other: Moments) -> Moments:
         count = self.count + other.count

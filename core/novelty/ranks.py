@@ -19,7 +19,7 @@ RESOLUTION = 2**20
 
 def bins_for(variables: int) -> int:
     """How many bins each variable gets, so that the table stays in the cache."""
-    return int(np.clip(500_000 // max(variables, 1), 2048, 32_768))
+    return int(np.clip(500_000 // max(variables, 1), 2048, 8192))
 
 
 class Ranks:

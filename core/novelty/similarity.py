@@ -20,7 +20,9 @@ DEPARTURE = -100.0
 """The score for leaving a variable that has no range, or for an unseen class."""
 ROUNDING = 1e-8
 """The share of a range within which float64 rounding could put a training cell outside it."""
-RANKED_VALUES = 14_000_000
+RANKED_CELLS = 16_384
+"""More training values than this are thinned, evenly by rank."""
+RANKED_VALUES = 6_000_000
 VALUES_AT_ONCE = 100_000
 VARIABLE_BITS = 0xFFFF
 
@@ -60,7 +62,7 @@ class Scores:
 
     def depart(self, variable: int, cells: Any) -> None:
         """Mark the cells that break a variable which can only hold or break."""
-        self.flagged[variable] = np.count_nonzero(cells)
+        self.flagged[variable] += np.count_nonzero(cells)
         lower = cells & (self.score > DEPARTURE)
         self.score[lower], self.limiting[lower] = DEPARTURE, variable
 
@@ -106,8 +108,8 @@ class Similarity:
         self._edges = self._half + (noise[self._ranged] / 8 * scale).clip(
             self._half * ROUNDING, 0.5
         )
-        self.thinning = -(-len(self._ranged) * sample.shape[1] // RANKED_VALUES)
-        """Ranks come from every so-manyth training value."""
+        ranked = min(RANKED_CELLS, RANKED_VALUES // max(len(self._ranged), 1))
+        self._thinning = -(-sample.shape[1] // ranked)
         if len(self._ranged):
             self._ranks = Ranks(self._sorted_values(sample), len(self._ranged))
 
@@ -123,15 +125,18 @@ class Similarity:
             np.zeros(cells, np.int32),
             np.zeros(len(self.names), int),
         )
-        standard = self._standardise(values)
-        if len(self._ranged):
-            for run in _runs(cells, len(self._ranged)):
-                self._score_ranged(self._in_bins @ standard[:, run], scores, run)
-        for row, variable in enumerate(self.flat):
-            scores.depart(variable, np.abs(self._offsets[row] @ standard)[0] > self._allowed[row])
+        for run in _runs(cells, len(self.names)):
+            standard = self._standardise(values[:, run])
+            part = Scores(scores.score[run], scores.limiting[run], scores.flagged)
+            if len(self._ranged):
+                self._score_ranged(self._in_bins @ standard, part)
+            if len(self.flat):
+                departures = np.abs(self._offsets @ standard) > self._allowed
+                for row in np.flatnonzero(departures.any(axis=1)):
+                    part.depart(self.flat[row], departures[row])
         return scores
 
-    def _score_ranged(self, in_bins: Floats, scores: Scores, run: slice) -> None:
+    def _score_ranged(self, in_bins: Floats, scores: Scores) -> None:
         # Positive floats sort as their bits do. With the variable's number in the lowest bits,
         # one maximum finds both the farthest variable and its distance.
         bits = in_bins.view(np.int64) & (2**63 - 1 - VARIABLE_BITS)
@@ -149,21 +154,21 @@ class Similarity:
             in_bins = in_bins.take(inside, axis=1)
         rank, limiting[inside] = self._ranks.lowest(in_bins)
         score[inside] = np.minimum(200 * rank, 100)
-        scores.score[run], scores.limiting[run] = np.maximum(score, -3e38), self._ranged[limiting]
+        scores.score[:], scores.limiting[:] = np.maximum(score, -3e38), self._ranged[limiting]
 
     def _standardise(self, values: Floats) -> Floats:
         moments = self._training.moments
-        standard = np.ones((len(moments.mean) + 1, values.shape[1]))
+        standard = np.empty((len(moments.mean) + 1, values.shape[1]))
+        standard[-1] = 1
         np.subtract(values[: len(moments.mean)], moments.mean[:, None], out=standard[:-1])
         standard[:-1] *= 1 / moments.spread[:, None]
         return standard
 
     def _ranges(self) -> tuple[Floats, Floats]:
         def extremes(values: Floats) -> Floats:
-            standard = self._standardise(values)
             found = np.full((2, self._plain.shape[0]), np.inf)
             for run in _runs(values.shape[1], self._plain.shape[0]):
-                variables = self._plain @ standard[:, run]
+                variables = self._plain @ self._standardise(values[:, run])
                 np.minimum(found, [variables.min(axis=1), -variables.max(axis=1)], out=found)
             return found
 
@@ -182,7 +187,7 @@ class Similarity:
         for values in self._sorted_rows(self._in_bins, sample):
             edge = self._half * (1 + ROUNDING)
             kept = values[values.searchsorted(-edge) : values.searchsorted(edge)]
-            yield kept[min(self.thinning, len(kept)) // 2 :: self.thinning]
+            yield kept[min(self._thinning, len(kept)) // 2 :: self._thinning]
 
     def _sorted_rows(self, matrix: Any, sample: Floats) -> Iterator[Floats]:
         for row in range(matrix.shape[0]):
