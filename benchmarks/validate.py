@@ -128,10 +128,12 @@ def power() -> None:
     kinds = {
         "blob, SD 8 cells": lambda: blob(rng, area, 20, 8),
         "blob, SD 18 cells": lambda: blob(rng, area, 20, 18),
-        "niche at 1,200 m, SD 300 m": lambda: data.draw(
+        "only above 1,000 m": lambda: data.draw(rng, area.cells, 20, 1.0 * (altitude > 1000)),
+        "only above 700 m": lambda: data.draw(rng, area.cells, 20, 1.0 * (altitude > 700)),
+        "bell curve at 1,200 m, SD 300 m": lambda: data.draw(
             rng, area.cells, 20, np.exp(-(((altitude - 1200) / 300) ** 2) / 2)
         ),
-        "weak niche: e times as likely per 500 m": lambda: data.draw(
+        "e times as likely per 500 m": lambda: data.draw(
             rng, area.cells, 20, np.exp(altitude / 500)
         ),
     }

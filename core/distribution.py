@@ -78,7 +78,7 @@ def fit_distribution(study: Study, cells: Cells, protocol: Protocol) -> Distribu
         sets = cells.take(np.sort(trainings[start : start + size], axis=1))
         fits = study.fit(sets)
         unconverged += int(np.sum(~fits.converged))
-        for number, background in enumerate(full_backgrounds(study, sets, fits)):
+        for number, background in enumerate(full_backgrounds(study, sets, fits)[1]):
             model, scale = fits.model(number), metrics.Scale.over(background)
             presences = fits.presences[number]
             unseen = model.score(cells.values[tests[start + number]])
@@ -120,13 +120,17 @@ def _summary(
     # Lowered by the rounding margin, so that the presence that sets a threshold passes it.
     cuts = np.array([best, metrics.tenth_percentile(presences), presences.min()]) - metrics.TIE
     return {
-        "auc": metrics.auc(background, presences),
-        "test_auc": metrics.auc(background, unseen) if len(unseen) else np.nan,
+        "auc": _auc(background, presences),
+        "test_auc": _auc(background, unseen) if len(unseen) else np.nan,
         "gain": np.log(len(background)) - scale.log_total + float(presences.mean()) - model.penalty,
         "entropy": scale.entropy,
         **dict(zip(THRESHOLDS, scale.output(cuts, form).tolist())),
         "max_sss_area": float(np.mean(background >= cuts[0])),
     }
+
+
+def _auc(background: Floats, presences: Floats) -> float:
+    return float(metrics.auc(background[None], presences[None])[0])
 
 
 def _roc(background: Floats, presences: Floats) -> Floats:
@@ -144,7 +148,7 @@ def _importance(study: Study, model: Model, cells: Cells, rng: np.random.Generat
 
     def training_auc() -> float:
         presences, background = np.split(model.score(values), [len(cells)])
-        return metrics.auc(np.sort(background), presences)
+        return _auc(np.sort(background), presences)
 
     intact = training_auc()
     falls = np.zeros(values.shape[1])

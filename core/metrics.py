@@ -13,14 +13,27 @@ TIE = 1e-5
 BOYCE_WINDOWS = 101
 
 
-def auc(background: Floats, presences: Floats) -> float:
-    """The chance that a presence outscores a cell of the sorted background; ties count half.
+def auc(background: Floats, presences: Floats) -> Floats:
+    """For each set, the chance that a presence outscores a background cell; ties count half.
 
-    >>> auc(np.array([0.0, 1.0, 2.0, 3.0]), np.array([2.0, 4.0]))
-    0.8125
+    The sets are the rows. Each background is sorted, and may be padded with infinity.
+
+    >>> auc(np.array([[0.0, 1.0, 2.0, 3.0, np.inf]]), np.array([[2.0, 4.0]])).tolist()
+    [0.8125]
     """
-    edges = np.concatenate([presences - TIE, presences + TIE])
-    return int(background.searchsorted(edges).sum()) / (len(edges) * len(background))
+    sets, length = background.shape
+    edges = np.hstack(
+        [presences - TIE, presences + TIE, np.full((sets, 1), np.inf, presences.dtype)]
+    )
+    # One binary search for all the rows, since a call per row would keep the other threads waiting.
+    flat, start = background.ravel(), np.arange(sets)[:, None] * length
+    position = np.repeat(start, edges.shape[1], axis=1)
+    while length > 1:
+        half = length // 2
+        position += (flat[half - 1 :].take(position) < edges) * half
+        length -= half
+    below = position + (flat.take(position) < edges) - start
+    return below[:, :-1].mean(axis=1) / below[:, -1]
 
 
 def tenth_percentile(presences: Floats) -> float:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,19 +29,22 @@ class Statistic:
     """Gives (sets, measures) values, and whether each set's fits converged."""
 
 
-def full_backgrounds(study: Study, sets: Cells, fits: Fits) -> Iterator[Floats]:
-    """Each set's sorted scores over the background and the presences that joined it."""
-    outside = ~study.background.holds(sets.ids)
-    for background, presences, added in zip(fits.background, fits.presences, outside):
-        scores = np.concatenate([background, presences[added]])
-        scores.sort()
-        yield scores
+def full_backgrounds(study: Study, sets: Cells, fits: Fits) -> tuple[Floats, list[Floats]]:
+    """Each set's sorted scores over the background and the presences that joined it.
+
+    They come as one array that is padded with infinity, and as a list of its rows without that.
+    """
+    inside = study.background.holds(sets.ids)
+    scores = np.hstack([fits.background, np.where(inside, np.float32(np.inf), fits.presences)])
+    scores.sort()
+    lengths = (scores.shape[1] - inside.sum(axis=1)).tolist()
+    return scores, [row[:length] for row, length in zip(scores, lengths)]
 
 
 def training(study: Study, sets: Cells) -> tuple[Floats, Flags]:
     """The AUC of each set's model on its own cells."""
     fits = study.fit(sets)
-    aucs = list(map(metrics.auc, full_backgrounds(study, sets, fits), fits.presences))
+    aucs = metrics.auc(full_backgrounds(study, sets, fits)[0], fits.presences)
     finite = np.isfinite(fits.presences).all(axis=1)
     return np.where(finite, aucs, np.nan)[:, None], fits.converged
 
@@ -74,10 +77,11 @@ def withheld(study: Study, sets: Cells) -> tuple[Floats, Flags]:
         unseen = sets.values[rows, order[:, fold]]
         fits = study.fit(kept)
         converged &= fits.converged
-        for number, background in enumerate(full_backgrounds(study, kept, fits)):
-            scores = fits.model(number).score(unseen[number])
+        padded, each = full_backgrounds(study, kept, fits)
+        predicted = np.array([fits.model(number).score(own) for number, own in enumerate(unseen)])
+        measures[:, 0] += metrics.auc(padded, predicted) / FOLDS
+        for number, (background, scores) in enumerate(zip(each, predicted)):
             threshold = metrics.tenth_percentile(fits.presences[number]) - metrics.TIE
-            measures[number, 0] += metrics.auc(background, scores) / FOLDS
             measures[number, 1] += np.mean(scores < threshold) / FOLDS
             scale = metrics.Scale.over(background)
             backgrounds[number].append(scale.output(background))

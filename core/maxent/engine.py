@@ -46,7 +46,7 @@ class Maxent:
         features = self._solver(cells).features
         terms, background = features.columns.shape
         per_set = 2 * background + 4 * len(features.shapes.knot) + 4 * terms * cells
-        sets = int(np.clip(BATCH_BUDGET // (per_set + terms * background // 100), 1, 192))
+        sets = int(np.clip(BATCH_BUDGET // (per_set + terms * background // 100), 1, 256))
         # Whole vector registers.
         return sets // 16 * 16 or sets
 
