@@ -75,7 +75,7 @@ class CollectionBiasTest(Algorithm):
                 "The fitted model: which environments collectors favoured, from 0 to 1.",
             ),
             shared.null_values(),
-            p.report("The verdict, figures and a methods paragraph."),
+            p.report("Collection-bias", "The verdict, figures and a methods paragraph."),
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:

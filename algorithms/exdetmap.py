@@ -49,7 +49,7 @@ class ExDetMap(Algorithm):
                 "Most influential predictor",
                 "In novel cells, numbered from 1 and named in the legend; else 0.",
             ),
-            p.report("The map, and the predictors that drive it."),
+            p.report("ExDet", "The map, and the predictors that drive it."),
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:

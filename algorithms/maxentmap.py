@@ -114,7 +114,7 @@ class MaxentMap(Algorithm):
                 "Predictor importance",
                 "Permutation importance in percent, by species and predictor.",
             ),
-            p.report("Maps, ROC and response curves, and a methods paragraph."),
+            p.report("Distribution", "Maps, ROC and response curves, and a methods paragraph."),
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:

@@ -34,7 +34,7 @@ class MessMap(Algorithm):
             *novelty.definitions(shared.categorical(), novelty.envelope()),
             p.raster_output("OUTPUT", "MESS", "Below 0 is novel."),
             novelty.limiting_predictor(),
-            p.report("The map, and the predictors that drive it."),
+            p.report("MESS", "The map, and the predictors that drive it."),
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:

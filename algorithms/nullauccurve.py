@@ -87,7 +87,7 @@ class NullAucCurve(Algorithm):
                 "A row per fitted model, as the null-model test gives it.",
             ),
             shared.null_values(),
-            p.report("The curves, the verdicts and a methods paragraph."),
+            p.report("Null AUC curve", "The curves, the verdicts and a methods paragraph."),
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:

@@ -90,7 +90,9 @@ class NullModelTest(Algorithm):
                 "Each record, with what became of it and its species' verdict.",
                 kind=p.SourceType.TypeVectorPoint,
             ),
-            p.report("Verdicts, figures, what was left out, and a methods paragraph."),
+            p.report(
+                "Null-model", "Verdicts, figures, what was left out, and a methods paragraph."
+            ),
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:

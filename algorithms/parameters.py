@@ -131,10 +131,10 @@ def table_output(
     )
 
 
-def report(help_: str) -> Definition:
+def report(subject: str, help_: str) -> Definition:
     """The HTML report."""
     definition = QgsProcessingParameterFileDestination(
-        "REPORT", "Report", "HTML files (*.html)", None, True, True
+        "REPORT", f"{subject} report", "HTML files (*.html)", None, True, True
     )
     return helped(definition, f"One self-contained HTML page. {help_}")
 

@@ -72,7 +72,9 @@ class PurvMap(Algorithm):
                 by_default=True,
                 kind=p.SourceType.TypeVectorPolygon,
             ),
-            p.report("The maps, the pairs that drive them, and the change in correlations."),
+            p.report(
+                "PURV", "The maps, the pairs that drive them, and the change in correlations."
+            ),
             p.raster_output(
                 "CLASSES", "Novelty classes", "0 familiar, 1 MESS only, 2 PURV only, 3 both."
             ),

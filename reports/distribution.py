@@ -143,13 +143,14 @@ def _map(
 
 
 def _curves(run: Run, protocol: Protocol, species: MappedSpecies) -> bytes:
-    roc, *others = plots(1.8, 1.9, 1 + len(species.responses), (0.5, 0.45, 0.08, 0.1))
+    roc, *others = plots(1.8, 1.9, 1 + len(species.responses), (0.55, 0.45, 0.08, 0.1))
     roc.plot([0, 1], [0, 1], color="#bbb", linewidth=1)
     for curve, name in zip(
         species.distribution.roc if species.distribution else [], ("training", "test")
     ):
         if np.isfinite(curve).all():
             roc.plot(ROC_SHARES, curve, label=name)
+    roc.locator_params(nbins=3)
     roc.legend(frameon=False, fontsize=7, loc="lower right", handlelength=1)
     label(roc, "share of background", "sensitivity")
     for axes, response in zip(others, species.responses):

@@ -43,7 +43,7 @@ def purv_report(
     """`counts` are the cells in each novelty class. The previews are PURV, MESS and the classes."""
     cells = int(counts.sum())
     verdict = (
-        f"The projection can be trusted in {percent(counts[0], cells)} of its {cells:,} cells. "
+        f"Conditions are familiar in {percent(counts[0], cells)} of the {cells:,} cells. "
         "PURV finds a new relation between "
         f"predictors in {percent(counts[2] + counts[3], cells)}, "
         f"and MESS a predictor out of range in {percent(counts[1] + counts[3], cells)}. "
@@ -64,6 +64,9 @@ def purv_report(
 
     worst = [i for i in np.argsort(-flagged_shares, kind="stable") if flagged_shares[i]]
     if worst:
+        # A pair's two directions look alike, so only the stronger one is plotted.
+        stronger = {frozenset(purv.pairs[i]): i for i in reversed(worst)}.values()
+        plotted = sorted(stronger, key=worst.index)[:PLOTTED_PAIRS]
         page.heading("The pairs that drive it")
         page.paragraph(
             "Grey is the training area and blue the projection. "
@@ -74,7 +77,7 @@ def purv_report(
                 _scatter(run, purv, i),
                 f"{purv.names[i]} flags {percent(flagged_shares[i])} of the cells.",
             )
-            for i in worst[:PLOTTED_PAIRS]
+            for i in plotted
         )
         before, after = (
             own.correlation[tuple(purv.pairs.T)].tolist()
@@ -186,10 +189,11 @@ def _add_correlations(page: Page, run: NoveltyRun) -> None:
         return
     change = run.projection.correlation[:count, :count] - run.training.moments.correlation
     side = float(np.clip(0.22 * count, 2.2, 7))
-    (axes,) = plots(side + 2.9, side + 1.8, margins=(1.7, 1.65, 1.2, 0.15))
+    names = [plain(name, 22) for name in run.predictors[:count]]
+    edge = 0.2 + 0.075 * max(map(len, names))
+    (axes,) = plots(edge + side + 1.2, edge + side + 0.15, margins=(edge, edge, 1.2, 0.15))
     most = max(float(np.nan_to_num(np.abs(change)).max()), 0.05)
     image = axes.imshow(change, cmap="RdBu_r", vmin=-most, vmax=most)
-    names = [plain(name, 22) for name in run.predictors[:count]]
     size = min(8, 50 * side / count)
     axes.set_xticks(range(count), names, rotation=90, fontsize=size)
     axes.set_yticks(range(count), names, fontsize=size)

@@ -88,6 +88,7 @@ def auc_by_cells(results: Sequence[SpeciesResult], points: Sequence[CurvePoint])
             axes.plot(
                 *zip(*species), marker, fillstyle=fill, color=OBSERVED, markersize=5, label=verdict
             )
+    axes.locator_params(axis="y", nbins=9)
     axes.set_xscale("log")
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
     axes.xaxis.set_major_formatter(ScalarFormatter())
@@ -148,7 +149,7 @@ def add_verdicts(
 def _legend_above(axes: Any, entries: int) -> None:
     axes.legend(
         loc="lower left",
-        bbox_to_anchor=(-0.1, 1),
+        bbox_to_anchor=(-0.05, 1),
         ncol=entries,
         frameon=False,
         fontsize=8,

@@ -40,27 +40,14 @@ def null_model_report(
             "No collections were given, so this test does not allow for where collectors went. "
             "Biased collecting alone can make a species significant."
         )
-    null_figures.add_verdicts(page, results, nulls, STATISTICS[experiment.statistic].measures[1:])
-
     compared = [own for own in results if own.nulls]
+    if len(compared) > 1:
+        _add_auc_by_cells(page, compared)
+    null_figures.add_verdicts(page, results, nulls, STATISTICS[experiment.statistic].measures[1:])
     if compared:
-        page.heading("AUC against number of cells")
-        points = [
-            CurvePoint(null, own.cells, "", sets.sets, sets.critical)
-            for own in compared
-            for null, sets in own.nulls.items()
-        ]
-        caption = (
-            "Each species (circles), and the AUC that it must exceed under each null (dashes)."
-        )
-        page.figure(null_figures.auc_by_cells(compared, points), caption)
-        page.heading("Null distributions")
-        page.paragraph(
-            "The red line is the species' AUC, and the dotted lines are the critical values."
-            + f" The first {PICTURED_SPECIES} species are shown."
-            * (len(compared) > PICTURED_SPECIES)
-        )
-        page.gallery(_histograms(run, compared[:PICTURED_SPECIES]))
+        _add_histograms(page, run, compared)
+    if len(compared) == 1:
+        _add_auc_by_cells(page, compared)
     if clustered := [own.name for own in compared[:PICTURED_SPECIES] if "spatial" in own.nulls]:
         page.heading("How well the spatial null keeps the clustering")
         page.paragraph(
@@ -104,15 +91,34 @@ def _verdict(results: Sequence[SpeciesResult], nulls: Sequence[str], alpha: floa
     )
 
 
-def _histograms(run: Run, results: Sequence[SpeciesResult]) -> Iterator[tuple[bytes, str]]:
-    for own in results:
+def _add_auc_by_cells(page: Page, results: Sequence[SpeciesResult]) -> None:
+    points = [
+        CurvePoint(null, own.cells, "", result.sets, result.critical)
+        for own in results
+        for null, result in own.nulls.items()
+    ]
+    page.heading("AUC against number of cells")
+    caption = "Each species (circles), and the AUC that it must exceed under each null (dashes)."
+    page.figure(null_figures.auc_by_cells(results, points), caption)
+
+
+def _add_histograms(page: Page, run: Run, results: Sequence[SpeciesResult]) -> None:
+    def histogram(own: SpeciesResult, width: float = 3.6) -> tuple[bytes, str]:
         run.heartbeat()
         nulls = {null: (result.sets.auc, result.critical) for null, result in own.nulls.items()}
         auc = own.observed["auc"]
-        yield (
-            null_figures.histograms(nulls, auc),
-            f"{own.name}: {own.cells} cells, AUC {auc:.3f}, {own.verdict}.",
-        )
+        caption = f"{own.name}: {own.cells} cells, AUC {auc:.3f}, {own.verdict}."
+        return null_figures.histograms(nulls, auc, width), caption
+
+    page.heading("Null distributions")
+    page.paragraph(
+        "The red line is the species' AUC, and the dotted lines are the critical values."
+        + f" The first {PICTURED_SPECIES} species are shown." * (len(results) > PICTURED_SPECIES)
+    )
+    if len(results) == 1:
+        page.figure(*histogram(results[0], 5.5))
+    else:
+        page.gallery(map(histogram, results[:PICTURED_SPECIES]))
 
 
 def _distances(

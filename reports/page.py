@@ -20,7 +20,9 @@ table { border-collapse: collapse; font-size: .88rem; font-variant-numeric: tabu
 th, td { padding: .2rem .6rem; border-bottom: 1px solid #e3e8ec; text-align: left; }
 th { border-bottom: 2px solid #aab4be; vertical-align: bottom; }
 .number { text-align: right; }
-.gallery { display: grid; grid-template-columns: repeat(auto-fill, minmax(19rem, 1fr)); }
+.gallery { display: grid; grid-template-columns: repeat(auto-fill, minmax(20rem, 1fr)); }
+td { white-space: nowrap; }
+.gallery figure { margin-right: 1rem; }
 figure { margin: 1rem 0; break-inside: avoid; }
 img { max-width: 100%; }
 figcaption { font-size: .88rem; color: #46525e; }
@@ -78,7 +80,7 @@ class Page:
     def finish(self, methods: str, references: Sequence[str]) -> str:
         """The whole page, ending with the account of the inputs and the methods."""
         self.heading("What was used and what was left out")
-        self.bullets(note for note in self._notes if not note.startswith(WARNING))
+        self.bullets(note for note in dict.fromkeys(self._notes) if not note.startswith(WARNING))
         self.heading("Methods, for a manuscript")
         self.paragraph(methods)
         self.bullets(references)

@@ -1,4 +1,4 @@
-"""Inside the QGIS desktop: run each algorithm from its dialog, and open the chains in the modeler."""
+"""Inside the QGIS desktop: run each dialog, and open the chains in the modeler."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from processing.modeler.ModelerDialog import ModelerDialog
 from qgis import utils
 from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProject
 from qgis.PyQt.QtCore import QEventLoop, QTimer
-from qgis.PyQt.QtWidgets import QAction, QTabWidget
+from qgis.PyQt.QtWidgets import QAction, QDockWidget, QTabWidget
 
 HERE = Path.cwd()
 project = QgsProject.instance()
@@ -50,6 +50,9 @@ def run_from_dialog(algorithm, parameters):
     Job.progress = progress
 
     loaded = [layer for key, layer in project.mapLayers().items() if key not in before]
+    for dock in utils.iface.mainWindow().findChildren(QDockWidget):
+        dock.setVisible(dock.objectName() == "Layers")
+    pause(200)
     utils.iface.mapCanvas().zoomToFullExtent()
     utils.iface.messageBar().clearWidgets()
     pause(700)
@@ -68,7 +71,7 @@ def open_in_modeler(path):
     dialog.resize(1360, 760)
     dialog.show()
     pause(300)
-    dialog.findChild(QAction, "mActionZoomToItems").trigger()
+    dialog.findChild(QAction, QDockWidget, "mActionZoomToItems").trigger()
     pause(300)
     dialog.grab().save(str(HERE / f"{path.stem}-model.png"))
     dialog.hide()
@@ -94,7 +97,10 @@ def tour():
 
     for algorithm, parameters in {
         "collectionbiastest": now | collections,
-        "nullmodeltest": now | records | collections | {"CATEGORICAL": ids("soil")},
+        "nullmodeltest": now
+        | records
+        | collections
+        | {"CATEGORICAL": ids("soil"), "POINTS": "TEMPORARY_OUTPUT"},
         "nullauccurve": now | {"REPLICATES": 19},
         "nearbycells": now | {"LAYERS": ids("roads")},
         "maxentmap": later | one,

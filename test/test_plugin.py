@@ -1,0 +1,170 @@
+"""The plugin as a newcomer gets it: installed, listed, helped and run in the desktop."""
+
+import configparser
+import doctest
+import importlib
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import desktop
+import pytest
+from harness import CHECKOUT, QgisProcess, home
+from qgis.core import QgsApplication, QgsProcessingParameterDefinition
+from support import by_species
+
+ALGORITHMS = {
+    own.name(): own
+    for own in QgsApplication.processingRegistry().providerById("nichecheck").algorithms()
+}
+MODULES = [
+    ".".join(path.relative_to(CHECKOUT).with_suffix("").parts)
+    for folder in ("core", "layers", "reports")
+    for path in sorted((CHECKOUT / folder).rglob("*.py"))
+    if ">>>" in path.read_text(encoding="utf-8")
+]
+
+
+def python(code, folder):
+    """What a fresh Python prints, with a folder first on its path."""
+    command = [sys.executable, "-c", f"import sys; sys.path.insert(0, {str(folder)!r}); {code}"]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+@pytest.fixture
+def clone():
+    if not (CHECKOUT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    subprocess.run(["git", "clone", "--quiet", CHECKOUT.as_uri(), "cloned/nichecheck"], check=True)
+    return Path("cloned/nichecheck").absolute()
+
+
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_every_algorithm_has_help_and_few_essential_parameters(name):
+    algorithm = ALGORITHMS[name]
+    definitions = algorithm.parameterDefinitions()
+    inputs = [own for own in definitions if not own.isDestination()]
+    essential = [
+        own
+        for own in inputs
+        if not own.flags() & QgsProcessingParameterDefinition.Flag.FlagAdvanced
+    ]
+    assert len(algorithm.shortHelpString()) > 100
+    assert all(own.help() for own in definitions)
+    assert len(essential) <= 7
+    manual = "".join(path.read_text(encoding="utf-8") for path in (CHECKOUT / "docs").glob("*.md"))
+    assert [
+        own.name()
+        for own in [*definitions, *algorithm.outputDefinitions()]
+        if f"`{own.name()}`" not in manual and not own.name().startswith("CHILD_")
+    ] == []
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_docstring_examples(module):
+    results = doctest.testmod(importlib.import_module(f"nichecheck.{module}"))
+    assert results.attempted
+    assert not results.failed
+
+
+def test_loading_imports_no_heavy_library():
+    code = (
+        "from qgis.core import QgsApplication; application = QgsApplication([], False); "
+        "import nichecheck; "
+        "plugin = nichecheck.classFactory(None); plugin.initGui(); plugin.unload(); "
+        "print(*sys.modules)"
+    )
+    loaded = python(code, home() / "plugins").split()
+    assert "nichecheck.algorithms.purvmap" in loaded
+    assert not {"scipy", "matplotlib", "sklearn", "elapid", "distributed"} & set(loaded)
+
+
+def test_the_version_is_the_same_everywhere():
+    metadata = configparser.ConfigParser()
+    metadata.read(CHECKOUT / "metadata.txt", encoding="utf-8")
+    version = re.escape(metadata["general"]["version"])
+    for name, pattern in (
+        ("pyproject.toml", f'version = "{version}"'),
+        ("CITATION.cff", f"version: {version}"),
+        ("CHANGELOG.md", f"## {version}"),
+    ):
+        assert re.search(pattern, (CHECKOUT / name).read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("source", ["zip", "git"])
+def test_an_installed_copy_runs_the_main_job(clone, example, island, source):
+    plugins = clone.parent
+    if source == "zip":
+        subprocess.run(["make", "--silent", "zip"], cwd=clone, check=True)
+        plugins = Path("unzipped").absolute()
+        with zipfile.ZipFile(clone / "build/nichecheck.zip") as archive:
+            archive.extractall(plugins)
+            names = archive.namelist()
+        assert "nichecheck/LICENSE" in names
+        assert not [
+            name
+            for name in names
+            if not name.startswith("nichecheck/") or re.search(r"/\.|/test/|\.pyc$", name)
+        ]
+    QgisProcess(plugins).run(
+        "nullmodeltest",
+        **example,
+        COLLECTIONS=island / "collections.csv",
+        REPLICATES=39,
+        OUTPUT="a.csv",
+        REPORT="a.html",
+    )
+    assert by_species("a.csv")["Exemplum montanum"]["significant"] == "1"
+
+
+def test_the_core_installs_with_pip_and_runs_its_documented_example_without_qgis(clone):
+    pytest.importorskip("pip")
+    pytest.importorskip("setuptools", "70.1")
+    options = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--target", "site"]
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", *options, f"git+{clone.as_uri()}"], check=True
+    )
+    check = (
+        f"import doctest; print(doctest.testfile({str(CHECKOUT / 'docs/python.md')!r}, "
+        "False).failed)"
+    )
+    assert (
+        python(
+            f"sys.modules['qgis'] = sys.modules['osgeo'] = None; {check}", Path("site").absolute()
+        )
+        == "0\n"
+    )
+
+
+def test_the_manuals_commands_run(qgis_process):
+    text = (CHECKOUT / "docs/algorithms.md").read_text(encoding="utf-8").replace("\\\n", "")
+    commands = re.findall(r"^qgis_process run nichecheck:(\w+)(.*)$", text, re.MULTILINE)
+    assert {name for name, _ in commands} == set(ALGORITHMS)
+    for name, rest in commands:
+        done = qgis_process.call("run", f"nichecheck:{name}", *shlex.split(rest))
+        assert done.returncode == 0, done.stderr
+
+
+def test_every_dialog_runs_in_the_desktop(tmp_path):
+    if not shutil.which("xvfb-run"):
+        pytest.skip("Xvfb is not installed")
+    found = desktop.tour(tmp_path)
+    runs = found["runs"]
+    assert set(runs) == set(ALGORITHMS)
+    assert all(run["executed"] and run["layers"] for run in runs.values())
+    # QGIS 3.22 keeps every model on the main thread.
+    assert {name for name, run in runs.items() if not run["on_worker"]} <= {
+        "validatespecies",
+        "checkprojection",
+    }
+    assert runs["purvmap"]["layers"] == {
+        "PURV": "singlebandpseudocolor",
+        "MESS": "singlebandpseudocolor",
+        "Novel zones": "categorizedSymbol",
+    }
+    assert found["valid_models"] == [True, True]
+    assert found["unloaded"]
