@@ -17,6 +17,8 @@ class Plugin:
         if self._provider is None:
             self._provider = Provider()
             QgsApplication.processingRegistry().addProvider(self._provider)
+            # The chains find their steps, and so their outputs, only once the provider is listed.
+            self._provider.refreshAlgorithms()
 
     def initGui(self) -> None:
         self.initProcessing()

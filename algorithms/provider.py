@@ -53,5 +53,7 @@ class Provider(QgsProcessingProvider):
         return ["tif", "tiff"]
 
     def loadAlgorithms(self) -> None:
-        for algorithm in [kind() for kind in ALGORITHMS] + shipped_chains():
-            self.addAlgorithm(algorithm)
+        for kind in ALGORITHMS:
+            self.addAlgorithm(kind())
+        for chain in shipped_chains():
+            self.addAlgorithm(chain)

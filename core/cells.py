@@ -75,12 +75,16 @@ class Reservoir:
     def sample(self) -> tuple[Cells, Floats]:
         """The sample, and weights under which it stands for all the cells offered."""
         self._shrink()
-        ids, values, weights, _ = (np.concatenate(column) for column in zip(*self._parts))
-        self._parts.clear()
+        ids, weights = (np.concatenate([part[i] for part in self._parts]) for i in (0, 2))
         order = np.argsort(ids, kind="stable")
-        return Cells(ids[order], values.take(order, axis=0)), np.maximum(
-            weights[order], 1 / self._cutoff
-        )
+        places, end = np.argsort(order, kind="stable"), len(ids)
+        # Moved part by part, so that the values are never held twice.
+        values = np.empty((len(ids), self._parts[0][1].shape[1]), self._parts[0][1].dtype)
+        while self._parts:
+            part = self._parts.pop()[1]
+            values[places[end - len(part) : end]] = part
+            end -= len(part)
+        return Cells(ids[order], values), np.maximum(weights[order], 1 / self._cutoff)
 
     def _shrink(self) -> None:
         keys = np.concatenate([part[3] for part in self._parts])

@@ -56,6 +56,7 @@ def test_every_algorithm_has_help_and_few_essential_parameters(name):
     assert len(algorithm.shortHelpString()) > 100
     assert all(own.help() for own in definitions)
     assert len(essential) <= 7
+    assert len(inputs) < len(definitions)
     manual = "".join(path.read_text(encoding="utf-8") for path in (CHECKOUT / "docs").glob("*.md"))
     assert [
         own.name()

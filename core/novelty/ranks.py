@@ -18,8 +18,9 @@ RESOLUTION = 2**20
 
 
 def bins_for(variables: int) -> int:
-    """How many bins each variable gets, so that the table stays in the cache."""
-    return int(np.clip(500_000 // max(variables, 1), 2048, 8192))
+    """How many bins each variable gets, so that the table fits the cache, or at least memory."""
+    count = max(variables, 1)
+    return min(8192, max(500_000 // count, 2048), 3_000_000 // count)
 
 
 class Ranks:
