@@ -25,16 +25,19 @@ ICON = str(Path(__file__).parent.parent / "icons" / "nichecheck.svg")
 SIGNIFICANCE, PROJECTION, PREPARATION = "Model significance", "Projection", "Data"
 
 
-def with_stand_in_tables(
-    algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any]
-) -> dict[str, Any]:
-    """The values for QGIS to check. It would refuse a .txt table, and scan all of a .csv."""
-    stand_in = QgsVectorLayer("None", "table", "memory")
-    return parameters | {
-        definition.name(): stand_in
-        for definition in algorithm.parameterDefinitions()
-        if definition.metadata().get("table") and is_text_file(parameters.get(definition.name()))
-    }
+def for_checking(algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any]) -> dict[str, Any]:
+    """The values for QGIS to check. It would refuse a .txt table, and scan all of a .csv.
+
+    It would also refuse the empty text that its own copied commands have for an unset choice.
+    """
+    values = dict(parameters)
+    for definition in algorithm.parameterDefinitions():
+        name = definition.name()
+        if definition.metadata().get("table") and is_text_file(values.get(name)):
+            values[name] = QgsVectorLayer("None", "table", "memory")
+        elif definition.type() == "enum" and values.get(name) in ("", [""], []):
+            del values[name]
+    return values
 
 
 class Algorithm(QgsProcessingAlgorithm):
@@ -88,7 +91,7 @@ class Algorithm(QgsProcessingAlgorithm):
     def checkParameterValues(
         self, parameters: dict[str, Any], context: QgsProcessingContext
     ) -> Any:
-        return super().checkParameterValues(with_stand_in_tables(self, parameters), context)
+        return super().checkParameterValues(for_checking(self, parameters), context)
 
     def processAlgorithm(
         self,

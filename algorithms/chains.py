@@ -8,7 +8,7 @@ from typing import Any
 from qgis.core import QgsProcessingContext, QgsProcessingModelAlgorithm
 from qgis.PyQt.QtGui import QIcon
 
-from .base import ICON, with_stand_in_tables
+from .base import ICON, for_checking
 
 
 class Chain(QgsProcessingModelAlgorithm):
@@ -31,7 +31,7 @@ class Chain(QgsProcessingModelAlgorithm):
     def checkParameterValues(
         self, parameters: dict[str, Any], context: QgsProcessingContext
     ) -> Any:
-        return super().checkParameterValues(with_stand_in_tables(self, parameters), context)
+        return super().checkParameterValues(for_checking(self, parameters), context)
 
 
 def shipped_chains() -> list[Chain]:

@@ -43,12 +43,19 @@ def projection(job: Job, training: Stack) -> Stack:
     if not job.has("PROJECTION"):
         return training
     offered = read_bands(job.layers("PROJECTION"))
-    names = [[band.name for band in bands] for bands in (training.bands, offered)]
-    partners = pair_layers(names[0], names[1], job.text("PAIR_BY"))
+    ours, by = training.bands, job.text("PAIR_BY")
+    if by == "name":
+        # A layer that is listed twice is no ambiguity.
+        ours, offered = list(dict.fromkeys(ours)), list(dict.fromkeys(offered))
+    positions = pair_layers([band.name for band in ours], [band.name for band in offered], by)
+    partners = [offered[position] for position in positions]
+    if by == "name":
+        partners = [partners[ours.index(band)] for band in training.bands]
     bands = [
-        replace(offered[i], categorical=own.categorical) for i, own in zip(partners, training.bands)
+        replace(partner, categorical=own.categorical)
+        for partner, own in zip(partners, training.bands)
     ]
-    if spare := [name for index, name in enumerate(names[1]) if index not in partners]:
+    if spare := [band.name for band in offered if band not in partners]:
         job.warn(
             f"These projection layers match no predictor and are not used: {', '.join(spare)}."
         )

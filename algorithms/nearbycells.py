@@ -69,6 +69,11 @@ class NearbyCells(Algorithm):
         margin = cells_in_km(grid, km)
         geometries = []
         for layer in job.layers("LAYERS"):
+            if not layer.isSpatial():
+                raise NicheCheckError(
+                    f"Layer '{layer.name()}' has no geometry. "
+                    "Run 'Create points layer from table' on it first."
+                )
             own = read_geometries(layer, grid, job.heartbeat, margin)
             if not own:
                 job.warn(f"No feature of '{layer.name()}' is near the rasters. Check its CRS.")

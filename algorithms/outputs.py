@@ -68,10 +68,10 @@ class Outputs(ExitStack):
         with ExitStack() as guard:
             guard.callback(self._staging.clean_up)
             inputs = self._inputs()
-            files = [file for layer in inputs for file in files_behind(layer)]
+            self._staging.inputs = [file for layer in inputs for file in files_behind(layer)]
             for definition in self._job.algorithm.destinationParameterDefinitions():
                 if self._job.has(definition.name()) and definition.type() != "folderDestination":
-                    self._reserve(definition.name(), definition.type(), inputs, files)
+                    self._reserve(definition.name(), definition.type(), inputs)
             if "REPORT" in self:
                 check_matplotlib()
             self.scratch = Path(guard.enter_context(tempfile.TemporaryDirectory()))
@@ -116,7 +116,7 @@ class Outputs(ExitStack):
     def file(self, path: Path) -> Path:
         """Where to write, for now, a file that no parameter names."""
         path.parent.mkdir(parents=True, exist_ok=True)
-        return self._staging.reserve(path.name, path, ())
+        return self._staging.reserve(path.name, path)
 
     def publish(self) -> dict[str, Any]:
         """Put every output in its place, and return where they are."""
@@ -124,7 +124,7 @@ class Outputs(ExitStack):
         self._writers.close()
         for name, style in self._styles.items():
             if name in self._staged:
-                self._staged[name].with_suffix(".qml").write_text(style, encoding="utf-8")
+                self._staging.add_sidecar(self._staged[name], ".qml", style)
         job.heartbeat()
         for name, rows in self._sinks.items():
             if rows:
@@ -157,7 +157,7 @@ class Outputs(ExitStack):
                 inputs.append(self._job.reference(definition.name()))
         return inputs
 
-    def _reserve(self, name: str, kind: str, inputs: list[Any], files: list[str]) -> None:
+    def _reserve(self, name: str, kind: str, inputs: list[Any]) -> None:
         job = self._job
         value = job.parameters[name]
         value = value.sink if isinstance(value, QgsProcessingOutputLayerDefinition) else value
@@ -182,7 +182,7 @@ class Outputs(ExitStack):
             )
         if kind == "sink" and not driver_for(path):
             raise NicheCheckError(f"{name} cannot be a '{path.suffix}' file. Use .csv or .gpkg.")
-        self._staged[name] = self._staging.reserve(name, path, files)
+        self._staged[name] = self._staging.reserve(name, path)
 
 
 def _check_table_is_free(name: str, destination: str, inputs: list[Any]) -> None:

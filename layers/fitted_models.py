@@ -33,7 +33,10 @@ def read_fitted_models(table: Table, chosen: Sequence[str]) -> list[FittedModel]
     with table.open(lambda row: None not in positions(row), WANTED) as (header, rows):
         at = positions(header)
         cells = ([text_of(row[index]).strip() for index in at] for row in rows)
-        return [_model(*own) for own in cells if any(own)]
+        models = [_model(*own) for own in cells if any(own)]
+        if not models:
+            raise NicheCheckError("there are no models below the header.")
+        return models
 
 
 def _model(name: str, size: str, auc: str) -> FittedModel:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable
 from pathlib import Path
 
 from ..core.errors import NicheCheckError
@@ -20,15 +19,17 @@ class Staging:
 
     def __init__(self) -> None:
         self._folders: dict[Path, Path] = {}
+        self.inputs: list[str] = []
+        """The files that must not be replaced."""
 
-    def reserve(self, label: str, path: Path, inputs: Iterable[str]) -> Path:
+    def reserve(self, label: str, path: Path) -> Path:
         """Check that a file can be written, and return where to write it for now."""
         path = path.resolve()
         if path.is_dir():
             raise NicheCheckError(f"{label} is the folder '{path}'. Give a file name.")
         if path in self._folders:
             raise NicheCheckError(f"{label} and another output are both '{path}'. Rename one.")
-        if path.exists() and any(os.path.exists(own) and path.samefile(own) for own in inputs):
+        if path.exists() and any(os.path.exists(own) and path.samefile(own) for own in self.inputs):
             raise NicheCheckError(
                 f"{label} would overwrite the input '{path}'. Choose another name."
             )
@@ -43,6 +44,16 @@ class Staging:
                 "exists and is writable, and that no program has the file open."
             ) from error
         return self._folders[path] / path.name
+
+    def add_sidecar(self, staged: Path, suffix: str, text: str) -> None:
+        """Put a text beside a staged file, unless an input of the same stem would share it."""
+        (path,) = (own for own, folder in self._folders.items() if folder == staged.parent)
+        if all(
+            Path(own).resolve().with_suffix("") != path.with_suffix("")
+            for own in self.inputs
+            if own
+        ):
+            staged.with_suffix(suffix).write_text(text, encoding="utf-8")
 
     def publish(self) -> None:
         """Move everything into place."""

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import csv
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, tee, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -101,32 +101,54 @@ def _split(lines: Iterator[str], separator: str, width: int, number: int) -> Ite
 
     GDAL and QGIS let a stray quote, common in GBIF's unquoted files, swallow the rows after it.
     """
-    for line in lines:
+    current, ahead = tee(lines)
+    next(ahead, "")
+    pairs = zip_longest(current, ahead, fillvalue="")
+    for line, following in pairs:
         number += 1
         row = line.rstrip("\r\n").split(separator)
-        if '"' in line and (separator != "\t" or len(row) != width):
-            reader = csv.reader(chain([line], lines), delimiter=separator, skipinitialspace=True)
+        if '"' in line:
+            whole = _within_line(line, row, following, separator, width)
+            reader = _reader(chain([line], (own for own, _ in pairs)), separator)
             try:
-                row = next(reader)
+                row = whole or next(reader)
             except csv.Error as error:
                 raise _stray_quote(number) from error
-            if reader.line_num > 1 and any(_holds_rows(cell, separator, width) for cell in row):
-                raise _stray_quote(number)
-            number += reader.line_num - 1
-        elif '"' in line:
-            row = [
-                cell[1:-1].replace('""', '"') if cell[:1] == '"' == cell[-1:] else cell
-                for cell in row
-            ]
+            if reader.line_num > 1:
+                if any(_holds_rows(cell, separator, width) for cell in row):
+                    raise _stray_quote(number)
+                number += reader.line_num - 1
         if len(row) != width:
             if any(cell.strip() for cell in row[width:]):
                 raise NicheCheckError(
-                    f"line {number} has {len(row)} cells and the header has {width}, "
-                    "so its columns "
-                    f"may have shifted. Put quotes around any value that holds {separator!r}."
+                    f"line {number} has {len(row)} cells and the header has {width}, so its "
+                    f"columns may have shifted. Put quotes around any value with {separator!r}."
                 )
             row = (row + [""] * width)[:width]
         yield row
+
+
+def _within_line(
+    line: str, cells: list[str], following: str, separator: str, width: int
+) -> list[str] | None:
+    """The row of a line with quotes, or None if a quoted value may go on in the next line.
+
+    `cells` is the line split at every separator. If that fits the header, a quote may be just text.
+    """
+    try:
+        quoted = next(_reader([line], separator))
+        if len(quoted) == width or len(cells) != width or separator != "\t":
+            return quoted
+    except csv.Error:
+        is_open = line.count('"') % 2
+        is_row = not following or following.count(separator) >= width - 1
+        if len(cells) != width or (is_open and not is_row):
+            return None
+    return [cell.strip().removeprefix('"').removesuffix('"') for cell in cells]
+
+
+def _reader(lines: Iterable[str], separator: str) -> Any:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
 
 
 def _holds_rows(cell: str, separator: str, width: int) -> bool:

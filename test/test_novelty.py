@@ -262,6 +262,14 @@ def test_outputs_are_tiled_named_and_styled_when_opened_later(times):
     assert [category.label() for category in zones.renderer().categories()] == ["PURV", "MESS"]
 
 
+def test_a_repeated_layer_changes_nothing(times):
+    layers = times[2]
+    twice = layers | {"PREDICTORS": layers["PREDICTORS"] + layers["PREDICTORS"][:1]}
+    assert (
+        read(run("messmap", **twice)["OUTPUT"]) == read(run("messmap", **layers)["OUTPUT"])
+    ).all()
+
+
 def test_a_change_of_units_is_pointed_out():
     now, later = (
         write_layers("now", climate()),

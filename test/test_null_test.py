@@ -51,7 +51,7 @@ def test_collections_unmask_the_species_without_a_niche(island, example):
 
 
 def test_the_table_follows_from_the_null_values(small):
-    results = run("nullmodeltest", **small, NULL_VALUES="memory:", SPECIES="cus  BUS")
+    results = run("nullmodeltest", **small, NULL_VALUES="memory:", NULLS="", SPECIES="cus  BUS")
     (row,) = rows(results["OUTPUT"])
     nulls = np.sort([own["auc"] for own in rows(results["NULL_VALUES"])])
     assert len(nulls) == 39

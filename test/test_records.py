@@ -70,6 +70,8 @@ FILES = {
         "id,description,latitude,longitude,species_guess,scientific_name",
         '7,"two\nlines, ""quoted""",{y},{x},beetle,{name}',
     ),
+    "stray.csv": table("species,place,lon,lat", '{name},"Big rock,{x},{y}\n{name},5" tall,{x},{y}'),
+    "notes.tsv": table("species\tlon\tlat\tnotes", '{name}\t{x}\t{y}\t"three\n\nlines"'),
     "maxent.csv": table('"species","dd long","dd lat"', '"{name}",{x},{y}'),
     "german.csv": table("Species;LAT;LON", "{name};{cy};{cx}").replace("\n", "\r\n"),
     "epithets.tsv": table("Genus\tSpecies\tx\ty", "{genus}\t{epithet}\t{x}\t{y}"),
@@ -244,7 +246,7 @@ def test_every_record_is_accounted_for():
         (table("species,lon,lat", "{name},{y},{x}"), "Swapping the axes would put 28 there"),
         (table("species,lon,lat", "{name},{cx},{cy}"), "line 2 has 5 cells"),
         (
-            table("species,place,lon,lat", "{name},here,{x},{y}", ['Aus bus,"open,11,48']),
+            table("species,place,lon,lat", "{name},here,{x},{y}", ['Aus bus,"open, wide,11,48']),
             "line 2 opens a quote",
         ),
         (table("species,a,b", "{name},{x},{y}"), "X_FIELD"),

@@ -122,6 +122,12 @@ def test_a_full_disk_fails_the_process_and_spares_earlier_files(
     assert snapshot() == before
 
 
+def test_an_inputs_style_is_not_replaced(small):
+    Path("records.qml").write_text("mine")
+    run("maxentmap", **small, OUTPUT="records.tif")
+    assert Path("records.qml").read_text() == "mine"
+
+
 def test_fits_that_do_not_converge_are_counted(small, monkeypatch):
     monkeypatch.setattr(solver, "MOST_ROUNDS", 1)
     results = run("nullmodeltest", **small, REPLICATES=19)
