@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from qgis.core import (
     QgsApplication,
@@ -20,12 +21,14 @@ from qgis.core import (
 )
 
 from ..core.errors import CancelledError, NicheCheckError
-from ..core.running import Progress, stage, threads
+from ..core.running import Progress, run_tasks, stage, threads
 from ..layers.crs import wkt_of
 from ..layers.records import Fields
 from ..layers.tables import Table, is_text_file
 from ..layers.text_layers import table_of
 from ..reports.page import WARNING
+
+Result = TypeVar("Result")
 
 
 class Job:
@@ -80,6 +83,13 @@ class Job:
     def threads(self) -> AbstractContextManager[Executor]:
         """The run's thread pool."""
         return threads(self.thread_count)
+
+    def cancellable(self, work: Callable[[], Result]) -> Result:
+        """Do one long step on another thread, so that a cancel need not wait for it."""
+        with threads(1) as executor:
+            return next(
+                run_tasks(executor, lambda *_: work(), None, [None], waiting=self.heartbeat)
+            )
 
     def has(self, name: str) -> bool:
         """Whether the user gave a value."""

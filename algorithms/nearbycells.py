@@ -78,7 +78,8 @@ class NearbyCells(Algorithm):
             if not own:
                 job.warn(f"No feature of '{layer.name()}' is near the rasters. Check its CRS.")
             geometries += own
-        around = Buffer(outline_points(geometries, grid, job.heartbeat), km, grid)
+        outlines = outline_points(geometries, grid, job.heartbeat)
+        around = job.cancellable(lambda: Buffer(outlines, km, grid))
         within = Polygons([own for own in geometries if own.GetDimension() == 2], grid)
 
         cells = near_cells = 0

@@ -105,7 +105,9 @@ class NullModelTest(Algorithm):
             )
             if statistic == "withheld" or "spatial" in nulls:
                 species = {name: setting.located(cells) for name, cells in species.items()}
-            pools = setting.pools_for(nulls, located=statistic == "withheld")
+            pools = job.cancellable(
+                lambda: setting.pools_for(nulls, located=statistic == "withheld")
+            )
             results = null_model_test(
                 setting.study,
                 species,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -75,7 +76,7 @@ def fits() -> None:
     from threadpoolctl import threadpool_limits
 
     rng, cells = np.random.default_rng(0), data.area(*data.BORNEO).cells
-    study, pools, rows = Study(cells), {"area": Pool(cells)}, []
+    rows = []
     with one_core(), threadpool_limits(1):
         for size, jar in zip(SIZES, jar_seconds(SIZES, PEER_FITS)):
             letters = feature_letters("auto", size)
@@ -85,7 +86,7 @@ def fits() -> None:
                     for _ in range(PEER_FITS)
                 ]
             )
-            ours = seconds(null_points, study, pools, [size], repeats=3) / REPLICATES
+            ours = _null_fit_seconds(size)
             drawing = (
                 seconds(SpatialPool(cells).draw, rng, 40, data.draw(rng, cells, size), repeats=5)
                 / 40
@@ -113,6 +114,33 @@ def fits() -> None:
         "drawing a spatial set, ms",
     ]
     data.print_table("One null fit", header, rows)
+
+
+def blas() -> None:
+    """Null fits with each BLAS that Debian offers."""
+    rows = []
+    for name, folders in (("OpenBLAS", ["openblas-pthread"]), ("reference", ["blas", "lapack"])):
+        found = [str(path) for folder in folders for path in Path("/usr/lib").glob(f"*/{folder}")]
+        environment = os.environ | {"LD_LIBRARY_PATH": ":".join(found)}
+        command = ["/usr/bin/python3", str(peers.HERE / "run.py"), "own_fits"]
+        if len(found) == len(folders):
+            rows.append(
+                [name, *subprocess.check_output(command, env=environment, text=True).split()]
+            )
+    data.print_table(
+        "One null fit in Debian's Python, ms", ["BLAS", *(f"{size} cells" for size in SIZES)], rows
+    )
+
+
+def own_fits() -> None:
+    """Our milliseconds per null fit at each size, for `blas`."""
+    with one_core():
+        print(*(f"{1e3 * _null_fit_seconds(size):.3g}" for size in SIZES))
+
+
+def _null_fit_seconds(size: int) -> float:
+    cells = data.area(*data.BORNEO).cells
+    return seconds(null_points, Study(cells), {"area": Pool(cells)}, [size], repeats=5) / REPLICATES
 
 
 def threads() -> None:

@@ -15,7 +15,15 @@ if __name__ == "__main__":
     usual = [ratios.fits, ratios.purv, ratios.projection]
     parts = {
         part.__name__: part
-        for part in [*usual, ratios.threads, ratios.paper, workloads.algorithms, workloads.extremes]
+        for part in [
+            *usual,
+            ratios.threads,
+            ratios.blas,
+            ratios.own_fits,
+            ratios.paper,
+            workloads.algorithms,
+            workloads.extremes,
+        ]
     }
     if set(sys.argv[1:]) - set(parts):
         sys.exit(f"The parts are: {', '.join(parts)}")

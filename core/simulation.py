@@ -105,10 +105,18 @@ def simulate(
     progress: Progress,
 ) -> list[Measured]:
     """Measure every request. Batches and their seeds depend on the request alone."""
+    counts = sorted({request.cells for request in requests})
+    limits.SET_CELLS.check(max(counts, default=0))
+    # Asking prepares the engine, which can take seconds, so it too is left to the executor.
+    sizes = dict(
+        zip(
+            counts,
+            run_tasks(executor, _batch_size, experiment, counts, waiting=lambda: progress(0)),
+        )
+    )
     tasks, owners, costs = [], [], []
     for owner, request in enumerate(requests):
-        limits.SET_CELLS.check(request.cells)
-        size = experiment.study.engine.batch_size(request.cells)
+        size = sizes[request.cells]
         for start in range(0, request.replicates, size):
             count = min(size, request.replicates - start)
             tasks.append((request, start, size, count))
@@ -132,6 +140,10 @@ def draw_sets(experiment: Experiment, request: Request, start: int, size: int) -
     rng = np.random.default_rng([experiment.study.method.seed, NULLS.index(null), identity, start])
     pool = experiment.pools[null]
     return pool.cells.take(pool.draw(rng, size, like))
+
+
+def _batch_size(experiment: Experiment, cells: int) -> int:
+    return experiment.study.engine.batch_size(cells)
 
 
 def _run(experiment: Experiment, task: tuple[Request, int, int, int]) -> Measured:
