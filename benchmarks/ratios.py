@@ -15,6 +15,7 @@ import data
 import numpy as np
 import peers
 import processing
+from harness import CHECKOUT
 from nichecheck.core import (
     Pool,
     Protocol,
@@ -121,7 +122,7 @@ def blas() -> None:
     rows = []
     for name, folders in (("OpenBLAS", ["openblas-pthread"]), ("reference", ["blas", "lapack"])):
         found = [str(path) for folder in folders for path in Path("/usr/lib").glob(f"*/{folder}")]
-        environment = os.environ | {"LD_LIBRARY_PATH": ":".join(found)}
+        environment = {"LD_LIBRARY_PATH": ":".join(found), "PYTHONPATH": str(CHECKOUT / "scripts")}
         command = ["/usr/bin/python3", str(peers.HERE / "run.py"), "own_fits"]
         if len(found) == len(folders):
             rows.append(
