@@ -22,6 +22,7 @@ def agreement() -> None:
         ("Appalachia, 20 layers", data.APPALACHIA, data.DIAPENSIACEAE, "auto"),
         ("Appalachia, 5 layers", data.PAPER_FIVE, data.DIAPENSIACEAE, "auto"),
         ("Appalachia, 5 layers", data.PAPER_FIVE, data.DIAPENSIACEAE, "lqhpt"),
+        ("Appalachia, 2 layers", data.PAPER_FIVE[:2], data.DIAPENSIACEAE, "auto"),
         ("Brazil, 4 layers", data.BRAZIL, data.DATA / "brazil/myrcia_hatschbachii.csv", "auto"),
     ):
         area = data.area(*layers)

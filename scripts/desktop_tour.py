@@ -71,7 +71,7 @@ def open_in_modeler(path):
     dialog.resize(1360, 760)
     dialog.show()
     pause(300)
-    dialog.findChild(QAction, QDockWidget, "mActionZoomToItems").trigger()
+    dialog.findChild(QAction, "mActionZoomToItems").trigger()
     pause(300)
     dialog.grab().save(str(HERE / f"{path.stem}-model.png"))
     dialog.hide()

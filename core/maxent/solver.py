@@ -19,7 +19,6 @@ TOLERANCE = 0.01
 """A fit is done when every optimality condition holds to this share of the feature's penalty."""
 MOST_ROUNDS = 100
 MOST_CUTS = 12
-NEWCOMERS = 14
 ROUNDING = 1e-5
 """How far float32 rounding can raise the objective."""
 
@@ -49,6 +48,11 @@ class _Sets:
     chosen: Ints
     """(sets, slots) features in the working set"""
     weights: Floats
+
+    @property
+    def newcomers(self) -> int:
+        """How many features may join in a round. Few presences support few features."""
+        return min(max(int(0.7 * self.presences.shape[2]), 8), 15)
 
     def keep(self, rows: Ints) -> _Sets:
         return _Sets(*(array[rows] for array in vars(self).values()))
@@ -144,7 +148,7 @@ class Solver:
 
         # Plain terms have small penalties, so their excess overstates what they can gain.
         promise = np.where(self.features.shapes.is_whole[leaders], excess / 10, excess)
-        best = np.argsort(-promise, axis=1, kind="stable")[:, :NEWCOMERS]
+        best = np.argsort(-promise, axis=1, kind="stable")[:, : sets.newcomers]
         newcomers = leaders[rows, best]
         signs = np.hstack([signs, -np.sign(gradient[rows, newcomers]) * (excess[rows, best] > 0)])
         order = np.argsort(signs == 0, axis=1, kind="stable")[:, : np.count_nonzero(signs, 1).max()]
@@ -168,7 +172,7 @@ class Solver:
         presence_mass[:, : sets.added.shape[1]] += point.added_mass
         used = np.count_nonzero(signs, axis=1)
         # A fit that drags on gets an ever larger sample, up to the exact Hessian.
-        sizes = (400 + 12 * (used if round_ else NEWCOMERS)) * 1.15 ** max(round_ - 4, 0)
+        sizes = (170 + 17 * (used if round_ else sets.newcomers)) * 1.15 ** max(round_ - 4, 0)
         hessians = self._curvature.hessians(shapes, used, values, presence_mass, point.mass, sizes)
         return minimise_with_signs(hessians, slope, sets.weights, signs), values
 
