@@ -17,7 +17,7 @@ from ..layers.styles import sequential
 from ..layers.survey import read_effort
 from ..layers.vectors import Rows
 from ..reports.bias import bias_report
-from . import inputs, shared
+from . import inputs, modelling, shared
 from . import parameters as p
 from .base import SIGNIFICANCE, Algorithm
 from .job import Job
@@ -79,12 +79,12 @@ class CollectionBiasTest(Algorithm):
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
-        if not inputs.has_collections(job):
+        if not modelling.has_collections(job):
             raise NicheCheckError("Give COLLECTIONS or COLLECTION_RASTER: where collectors went.")
         replicates, alpha = job.integer("REPLICATES"), job.number("ALPHA")
         check_replicates(replicates, alpha)
-        inputs.method(job)
-        setting = inputs.setting(job, inputs.predictors(job), None, job.progress(0, 10))
+        modelling.method(job)
+        setting = modelling.setting(job, inputs.predictors(job), None, job.progress(0, 10))
         area, collections = setting.pools["area"], setting.pools["collections"]
         with job.threads() as executor:
             result = collection_bias_test(
@@ -96,7 +96,7 @@ class CollectionBiasTest(Algorithm):
                 executor=executor,
                 progress=job.progress(10, 85),
             )
-        inputs.warn_of_fits(job, [result.observed, result.nulls])
+        modelling.warn_of_fits(job, [result.observed, result.nulls])
         if len(result.tested) < collections.size:
             job.note(
                 f"A sample of {len(result.tested):,} collection cells was tested, "
@@ -116,7 +116,7 @@ class CollectionBiasTest(Algorithm):
         if "EFFORT" in outputs or "BIAS_MAP" in outputs:
             _write_maps(job, outputs, setting, result)
         if "REPORT" in outputs:
-            run = inputs.run_of(job, setting)
+            run = modelling.run_of(job, setting)
             outputs.text(
                 "REPORT",
                 bias_report(run, result, collections.size, by_predictor, setting.collection_map()),
@@ -143,7 +143,7 @@ def _table(result: BiasResult, cells: int, area_cells: int) -> Rows:
     return Rows({name: type(value) for name, value in row.items()}, [list(row.values())])
 
 
-def _by_predictor(job: Job, setting: inputs.Setting) -> list[tuple[Any, ...]]:
+def _by_predictor(job: Job, setting: modelling.Setting) -> list[tuple[Any, ...]]:
     collected, area = (setting.pools[name].cells.values.T for name in ("collections", "area"))
     rows = []
     for index, name in enumerate(setting.stack.names):
@@ -155,7 +155,7 @@ def _by_predictor(job: Job, setting: inputs.Setting) -> list[tuple[Any, ...]]:
     return rows
 
 
-def _write_maps(job: Job, outputs: Outputs, setting: inputs.Setting, result: BiasResult) -> None:
+def _write_maps(job: Job, outputs: Outputs, setting: modelling.Setting, result: BiasResult) -> None:
     pool = setting.pools["effort"]
     weights = np.asarray(pool.weights)
     maps = Maps(outputs, setting.stack, setting.region)

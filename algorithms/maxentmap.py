@@ -9,7 +9,7 @@ from ..core import limits
 from ..core.distribution import OUTPUT_FORMS, THRESHOLDS, Protocol
 from ..layers.vectors import Rows
 from ..reports.distribution import MappedSpecies, distribution_report
-from . import inputs, shared
+from . import inputs, modelling, shared
 from . import parameters as p
 from .base import PROJECTION, Algorithm
 from .job import Job
@@ -121,7 +121,7 @@ class MaxentMap(Algorithm):
         protocol = _protocol(job, outputs)
         stack = inputs.predictors(job)
         projected = inputs.projection(job, stack)
-        setting, records, cells = inputs.species_setting(job, stack, job.progress(0, 10))
+        setting, records, cells = modelling.species_setting(job, stack, job.progress(0, 10))
         limits.MAPPED_MODELS.check(len(cells) * protocol.runs)
         species = fit_species(job, setting, records, cells, protocol)
         fitted = [own for own in species if own.distribution]
@@ -133,7 +133,7 @@ class MaxentMap(Algorithm):
         if "REPORT" in outputs:
             settings = job.text("THRESHOLD"), job.number("BUFFER_KM"), projected is not stack
             report = distribution_report(
-                inputs.run_of(job, setting),
+                modelling.run_of(job, setting),
                 protocol,
                 species,
                 list(maps.previews.values()),
@@ -146,7 +146,7 @@ class MaxentMap(Algorithm):
 
 
 def _protocol(job: Job, outputs: Outputs) -> Protocol:
-    inputs.method(job)
+    modelling.method(job)
     runs, test_percent = job.integer("RUNS"), job.number("TEST_PERCENT")
     limits.MAPPED_MODELS.check(runs)
     if runs > 1 and not test_percent:

@@ -13,7 +13,7 @@ from ..core.significance import check_replicates
 from ..layers.fitted_models import read_fitted_models
 from ..layers.vectors import Rows
 from ..reports.curve import curve_report
-from . import inputs, null_tables, shared
+from . import inputs, modelling, null_tables, shared
 from . import parameters as p
 from .base import SIGNIFICANCE, Algorithm
 from .job import Job
@@ -91,15 +91,15 @@ class NullAucCurve(Algorithm):
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
-        nulls, sizes = inputs.nulls(job), _sizes(job.words("SIZES"))
+        nulls, sizes = modelling.nulls(job), _sizes(job.words("SIZES"))
         replicates, alpha = job.integer("REPLICATES"), job.number("ALPHA")
         check_replicates(replicates, alpha)
-        inputs.method(job)
+        modelling.method(job)
         models = []
         if job.has("MODELS"):
             chosen = [job.text(f"MODELS_{role}_FIELD") for role in MODEL_COLUMNS]
             models = read_fitted_models(job.table("MODELS", "MODELS_")[0], chosen)
-        setting = inputs.setting(job, inputs.predictors(job), None, job.progress(0, 5))
+        setting = modelling.setting(job, inputs.predictors(job), None, job.progress(0, 5))
         pools = setting.pools_for(nulls)
         wanted = sizes + [model.cells for model in models if model.is_testable]
         with job.threads() as executor:
@@ -127,7 +127,7 @@ class NullAucCurve(Algorithm):
         outputs.table("NULL_VALUES", null_tables.null_values_table(distributions))
         if "REPORT" in outputs:
             outputs.text(
-                "REPORT", curve_report(inputs.run_of(job, setting), pools, curve, verdicts)
+                "REPORT", curve_report(modelling.run_of(job, setting), pools, curve, verdicts)
             )
         return null_tables.verdict_counts(verdicts)
 
@@ -143,7 +143,7 @@ def _sizes(words: Sequence[str]) -> list[int]:
 
 
 def _warn(job: Job, points: Sequence[CurvePoint]) -> None:
-    inputs.warn_of_fits(job, [point.sets for point in points if point.sets])
+    modelling.warn_of_fits(job, [point.sets for point in points if point.sets])
     smallest = {point.null: point.cells for point in reversed(points) if not point.sets}
     for null, cells in smallest.items():
         job.warn(

@@ -13,7 +13,7 @@ from ..core.simulation import Experiment, check_statistic
 from ..core.statistics import STATISTICS
 from ..layers.styles import verdict_style
 from ..reports.nullmodel import null_model_report
-from . import inputs, null_tables, shared
+from . import inputs, modelling, null_tables, shared
 from . import parameters as p
 from .base import SIGNIFICANCE, Algorithm
 from .job import Job
@@ -96,11 +96,11 @@ class NullModelTest(Algorithm):
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
-        nulls, statistic = inputs.nulls(job), job.text("STATISTIC")
+        nulls, statistic = modelling.nulls(job), job.text("STATISTIC")
         check_replicates(job.integer("REPLICATES"), job.number("ALPHA"))
-        check_statistic(statistic, inputs.method(job).engine)
+        check_statistic(statistic, modelling.method(job).engine)
         with cluster(job.text("SCHEDULER")) if job.has("SCHEDULER") else job.threads() as executor:
-            setting, records, species = inputs.species_setting(
+            setting, records, species = modelling.species_setting(
                 job, inputs.predictors(job), job.progress(0, 10)
             )
             if statistic == "withheld" or "spatial" in nulls:
@@ -134,7 +134,7 @@ class NullModelTest(Algorithm):
 
 
 def _log(job: Job, results: list[SpeciesResult], distributions: list[null_tables.NullSets]) -> None:
-    inputs.warn_of_fits(
+    modelling.warn_of_fits(
         job, [result.own for result in results if result.own] + [own[-1] for own in distributions]
     )
     for result in results[:LOGGED_SPECIES]:
@@ -149,11 +149,11 @@ def _log(job: Job, results: list[SpeciesResult], distributions: list[null_tables
 
 def _report(
     job: Job,
-    setting: inputs.Setting,
+    setting: modelling.Setting,
     pools: dict[str, Pool],
     species: dict[str, Cells],
     results: list[SpeciesResult],
 ) -> str:
     experiment = Experiment(setting.study, pools, job.text("STATISTIC"))
-    run = inputs.run_of(job, setting)
+    run = modelling.run_of(job, setting)
     return null_model_report(run, experiment, species, results, setting.collection_map())

@@ -20,14 +20,14 @@ from ..layers.stack import Block
 from ..layers.styles import YES_NO_COLOURS, sequential
 from ..layers.survey import survey
 from ..reports.distribution import DETAILED_SPECIES, MappedSpecies
-from . import inputs
+from . import inputs, modelling
 from .job import Job
 from .mapping import MOST_THREADS, Maps, over_blocks
 
 
 def fit_species(
     job: Job,
-    setting: inputs.Setting,
+    setting: modelling.Setting,
     records: Records,
     cells: Mapping[str, Cells],
     protocol: Protocol,
@@ -69,7 +69,7 @@ def fit_species(
         raise NicheCheckError(f"No species can be mapped. {reasons}.")
     if reasons:
         job.warn(f"{len(results) - len(fitted)} species have no band. {reasons}.")
-    inputs.warn_of_unconverged(
+    modelling.warn_of_unconverged(
         job, sum(own.distribution.unconverged for own in fitted if own.distribution)
     )
     for band, own in enumerate(fitted, 1):
@@ -77,7 +77,7 @@ def fit_species(
     return results
 
 
-def _background_near(job: Job, setting: inputs.Setting, records: Records, name: str) -> Cells:
+def _background_near(job: Job, setting: modelling.Setting, records: Records, name: str) -> Cells:
     points = records.points[
         (records.species == records.names.index(name)) & (records.fate == Fate.USED)
     ]
@@ -117,7 +117,7 @@ def _fit(
 def map_species(
     job: Job,
     maps: Maps,
-    setting: inputs.Setting,
+    setting: modelling.Setting,
     fitted: Sequence[MappedSpecies],
     protocol: Protocol,
 ) -> None:

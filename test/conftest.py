@@ -6,7 +6,7 @@ import pytest
 harness.link_package()
 harness.start_qgis()
 
-from support import run  # noqa: E402
+from support import climate, run, two_species, write_layers, write_records  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -21,6 +21,15 @@ def example(island):
     return {
         "PREDICTORS": sorted(island.glob("current/*.tif")),
         "OCCURRENCES": island / "occurrences.csv",
+    }
+
+
+@pytest.fixture
+def small():
+    """Three layers of 30 by 40 cells and two species, as parameters."""
+    return {
+        "PREDICTORS": write_layers("now", climate()),
+        "OCCURRENCES": write_records("records.csv", two_species()),
     }
 
 

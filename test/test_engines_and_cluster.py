@@ -19,8 +19,6 @@ from support import (
     run,
     two_species,
     write,
-    write_layers,
-    write_records,
 )
 
 LIBRARIES = {
@@ -32,12 +30,8 @@ LIBRARIES = {
 
 
 @pytest.fixture
-def small():
-    return {
-        "PREDICTORS": write_layers("now", climate()),
-        "OCCURRENCES": write_records("records.csv", two_species()),
-        "SPECIES": "Aus bus",
-    }
+def small(small):
+    return small | {"SPECIES": "Aus bus"}
 
 
 @pytest.mark.parametrize("engine", LIBRARIES)

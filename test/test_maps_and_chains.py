@@ -24,14 +24,6 @@ from support import (
 )
 
 
-@pytest.fixture
-def small():
-    return {
-        "PREDICTORS": write_layers("now", climate()),
-        "OCCURRENCES": write_records("records.csv", two_species()),
-    }
-
-
 def test_the_summary_follows_from_the_map_of_the_tested_model(small, monkeypatch):
     monkeypatch.setattr(rasters, "CACHE_BYTES", 1)
     results = run(

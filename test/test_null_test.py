@@ -7,24 +7,18 @@ import pytest
 from support import (
     by_species,
     centres,
-    climate,
     refusal,
     rows,
     run,
     two_species,
     write,
-    write_layers,
     write_records,
 )
 
 
 @pytest.fixture
-def small():
-    return {
-        "PREDICTORS": write_layers("now", climate()),
-        "OCCURRENCES": write_records("records.csv", two_species()),
-        "REPLICATES": 39,
-    }
+def small(small):
+    return small | {"REPLICATES": 39}
 
 
 def test_collections_unmask_the_species_without_a_niche(island, example):

@@ -24,14 +24,6 @@ from support import (
 NAMES = ["=1+1", "<b>x</b>", "a/b", "Shorea \N{MULTIPLICATION SIGN} hybrida", r"$\frac$", "山柳"]
 
 
-@pytest.fixture
-def small():
-    return {
-        "PREDICTORS": write_layers("now", climate()),
-        "OCCURRENCES": write_records("records.csv", two_species()),
-    }
-
-
 def snapshot():
     return {
         path: path.is_file() and path.read_bytes()

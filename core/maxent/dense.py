@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, sum_products
 from . import rules
 from .family import Shapes, Weights
 from .sparse import rows_matrix
@@ -54,7 +54,7 @@ class DenseFeatures:
         return cells[:, self._run]
 
     def sums(self, mass: Floats, located: Floats, added_mass: Floats) -> Floats:
-        mass, sums = np.ascontiguousarray(mass), np.einsum("sc,stc->st", added_mass, located)
+        mass, sums = np.ascontiguousarray(mass), sum_products("sc,stc->st", added_mass, located)
         for run, columns in self._blocks:
             sums += np.einsum("sc,tc->st", mass[:, run], columns)
         return sums

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, sum_products
 from .family import Shapes
 from .terms import Terms
 
@@ -28,4 +28,4 @@ class MaxentModel:
         clamped = np.maximum(values.T, self.lowest[:, None], order="C")
         np.minimum(clamped, self.highest[:, None], out=clamped)
         features = self.shapes.apply(self.terms.columns(clamped.T)[self.shapes.column])
-        return np.einsum("f,fc->c", self.weights, features)
+        return sum_products("f,fc->c", self.weights, features)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints
+from ..arrays import Flags, Floats, Ints, sum_products
 from .curvature import Curvature
 from .features import Features
 from .pivoting import minimise_with_signs
@@ -116,7 +116,7 @@ class Solver:
                 # However weak a model is, its ranks set the AUC, so it must be as precise.
                 tolerances = TOLERANCE * np.clip(error, 0.05, 1)
             converged = error <= (tolerances[sets.number] if round_ else 0)
-            done = converged | (round_ == MOST_ROUNDS)
+            done = converged | np.isnan(error) | (round_ == MOST_ROUNDS)
             _record(solutions, sets, point, np.flatnonzero(done), converged)
             if done.all():
                 break
@@ -192,7 +192,7 @@ class Solver:
 
     def _evaluate(self, sets: _Sets, rows: Ints | slice, goal: Floats, values: Floats) -> _Point:
         background = self.features.scores(sets.chosen[rows], goal[rows])
-        presences = np.einsum("sfc,sf->sc", values[rows], goal[rows].astype(np.float32))
+        presences = sum_products("sfc,sf->sc", values[rows], goal[rows].astype(np.float32))
         shift = presences.mean(axis=1, keepdims=True)
         added = sets.added[rows]
         with np.errstate(over="ignore"):

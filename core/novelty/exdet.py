@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints
+from ..arrays import Flags, Floats, Ints, sum_products
 from .moments import FLOAT32_STEP
 from .similarity import DEPARTURE
 from .training import Training
@@ -87,4 +87,4 @@ class ExDet:
 
 
 def _product(matrix: Floats, values: Floats) -> Floats:
-    return np.einsum("ap,pc->ac", matrix, values)
+    return sum_products("ap,pc->ac", matrix, values)
