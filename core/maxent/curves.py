@@ -7,6 +7,8 @@ and the sums of all features are the transposed product and a running sum.
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ..arrays import Floats, Ints
@@ -73,7 +75,7 @@ class Curves:
         self._cells, self._by_interval = cells.tocsc(), cells.T
         self._pieces = self._polynomial_pieces(hinges)
 
-    def _cell_matrix(self, rows: Ints, offsets: Floats) -> Floats:
+    def _cell_matrix(self, rows: Ints, offsets: Floats) -> Any:
         """A row per cell: 1 and its offset by interval, then the squared offset by predictor."""
         predictors, cells = rows.shape
         table = self._anchors.size
