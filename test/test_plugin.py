@@ -3,6 +3,7 @@
 import configparser
 import doctest
 import importlib
+import importlib.metadata
 import re
 import shlex
 import shutil
@@ -123,8 +124,9 @@ def test_an_installed_copy_runs_the_main_job(clone, example, island, source):
 
 
 def test_the_core_installs_with_pip_and_runs_its_documented_example_without_qgis(clone):
-    pytest.importorskip("pip")
-    pytest.importorskip("setuptools", "70.1")
+    tools = {own.metadata["Name"]: own.version for own in importlib.metadata.distributions()}
+    if "pip" not in tools or int(tools.get("setuptools", "0").partition(".")[0]) < 71:
+        pytest.skip("building offline needs pip and setuptools 71")
     options = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--target", "site"]
     subprocess.run(
         [sys.executable, "-m", "pip", "install", *options, f"git+{clone.as_uri()}"], check=True
