@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -28,6 +28,9 @@ from ..layers.tables import Table, is_text_file
 from ..layers.text_layers import table_of
 from ..reports.page import WARNING
 
+MOST_THREADS = 6
+"""Each holds a block in memory, and more would only wait for the one thread that reads."""
+Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
@@ -83,6 +86,19 @@ class Job:
     def threads(self) -> AbstractContextManager[Executor]:
         """The run's thread pool."""
         return threads(self.thread_count)
+
+    def in_order(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        """Do large tasks on the run's threads, with only a few of them in memory at a time."""
+        ahead = min(self.thread_count, MOST_THREADS) + 1
+        with self.threads() as executor:
+            yield from run_tasks(
+                executor,
+                lambda _, task: work(task),
+                None,
+                tasks,
+                waiting=self.heartbeat,
+                ahead=ahead,
+            )
 
     def cancellable(self, work: Callable[[], Result]) -> Result:
         """Do one long step on another thread, so that a cancel need not wait for it."""

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.running import Progress, run_tasks, stage
+from ..core.running import Progress, stage
 from ..layers.rasters import Preview, RasterWriter, bands_at_once
 from ..layers.regions import Region
 from ..layers.stack import Block, Stack
@@ -16,8 +16,6 @@ from ..layers.styles import Ramp, class_style, ramp_style
 from .job import Job
 from .outputs import Outputs
 
-MOST_THREADS = 6
-"""Each holds a block in memory, and more would only wait for the one thread that reads."""
 Result = TypeVar("Result")
 
 
@@ -31,19 +29,12 @@ def over_blocks(
 ) -> Iterator[tuple[Block, Result]]:
     """Each block with its result, from the north. A named area's cells are accounted for."""
     inside, valid, with_data = 0, 0, np.zeros(len(stack.bands), int)
-    with job.threads() as executor:
-        for block, result in run_tasks(
-            executor,
-            lambda _, block: (block, work(block)),
-            None,
-            stack.blocks(region, progress),
-            waiting=job.heartbeat,
-            ahead=min(job.thread_count, MOST_THREADS) + 1,
-        ):
-            inside += int(np.count_nonzero(block.inside))
-            valid += block.values.shape[1]
-            with_data += block.with_data
-            yield block, result
+    blocks = stack.blocks(region, progress)
+    for block, result in job.in_order(lambda block: (block, work(block)), blocks):
+        inside += int(np.count_nonzero(block.inside))
+        valid += block.values.shape[1]
+        with_data += block.with_data
+        yield block, result
     if area:
         job.note(stack.account(inside, with_data, valid, area))
 

@@ -12,7 +12,6 @@ from ..core.cells import Cells
 from ..core.distribution import Protocol, fit_distribution, response_curves
 from ..core.errors import NicheCheckError
 from ..core.nullmodel import OK, too_few_cells
-from ..core.running import run_tasks
 from ..core.study import Study
 from ..layers.records import Fate, Records
 from ..layers.regions import Buffer, both
@@ -22,7 +21,7 @@ from ..layers.survey import survey
 from ..reports.distribution import DETAILED_SPECIES, MappedSpecies
 from . import inputs, modelling
 from .job import Job
-from .mapping import MOST_THREADS, Maps, over_blocks
+from .mapping import Maps, over_blocks
 
 
 def fit_species(
@@ -49,18 +48,7 @@ def fit_species(
                 else None,
             )
 
-    with job.threads() as executor:
-        ahead = min(job.thread_count, MOST_THREADS) + 1
-        results = list(
-            run_tasks(
-                executor,
-                _fit,
-                (setting.study, protocol),
-                tasks(),
-                waiting=job.heartbeat,
-                ahead=ahead,
-            )
-        )
+    results = list(job.in_order(partial(_fit, setting.study, protocol), tasks()))
     fitted = [own for own in results if own.distribution]
     reasons = "; ".join(
         [f"{own.name}: {own.status}" for own in results if not own.distribution][:20]
@@ -95,9 +83,9 @@ def _background_near(job: Job, setting: modelling.Setting, records: Records, nam
 
 
 def _fit(
-    shared: tuple[Study, Protocol], task: tuple[MappedSpecies, Cells, Cells | None]
+    study: Study, protocol: Protocol, task: tuple[MappedSpecies, Cells, Cells | None]
 ) -> MappedSpecies:
-    (study, protocol), (species, cells, background) = shared, task
+    species, cells, background = task
     if species.status != OK:
         return species
     try:
@@ -108,7 +96,6 @@ def _fit(
         species.status = f"the fit failed: {error}"
         return species
     species.features = study.engine.describe(len(cells) - protocol.held_out(len(cells)))
-    species.background = len(study.background)
     if protocol.importance:
         species.responses = response_curves(study, cells, species.distribution)
     return species

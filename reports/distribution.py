@@ -32,7 +32,6 @@ class MappedSpecies:
     status: str
     distribution: Distribution | None = None
     features: str | None = None
-    background: int | None = None
     responses: list[Response] = field(default_factory=list)
     band: int | None = None
     present_share: float | None = None
