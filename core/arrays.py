@@ -1,4 +1,4 @@
-"""Names for the array types in signatures, and a safe product."""
+"""Names for the array types in signatures, and two operations that numpy lacks."""
 
 from typing import Any
 
@@ -20,3 +20,21 @@ def sum_products(subscripts: str, first: Floats, second: Floats) -> Floats:
     """
     sums = np.einsum(subscripts, first, second)
     return sums if first.size and second.size else np.zeros_like(sums)
+
+
+def count_below(rows: Floats, values: Floats) -> Ints:
+    """For (..., rows, values), how many entries of each sorted row lie below each of its values.
+
+    One binary search serves all rows, since a call per row would keep the other threads waiting.
+
+    >>> count_below(np.array([[1, 2, 3], [4, 5, 9]]), np.array([[0, 3], [9, 10]])).tolist()
+    [[0, 2], [2, 3]]
+    """
+    count, length = rows.shape
+    flat, start = rows.ravel(), np.arange(count)[:, None] * length
+    position = np.broadcast_to(start, values.shape).copy()
+    while length > 1:
+        half = length // 2
+        position += (flat[half - 1 :].take(position) < values) * half
+        length -= half
+    return position + (flat.take(position) < values) - start

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Floats
+from .arrays import Floats, count_below
 
 TIE = 1e-5
 """Scores closer than this differ only by float32 rounding."""
@@ -21,18 +21,8 @@ def auc(background: Floats, presences: Floats) -> Floats:
     >>> auc(np.array([[0.0, 1.0, 2.0, 3.0, np.inf]]), np.array([[2.0, 4.0]])).tolist()
     [0.8125]
     """
-    sets, length = background.shape
-    edges = np.hstack(
-        [presences - TIE, presences + TIE, np.full((sets, 1), np.inf, presences.dtype)]
-    )
-    # One binary search for all the rows, since a call per row would keep the other threads waiting.
-    flat, start = background.ravel(), np.arange(sets)[:, None] * length
-    position = np.repeat(start, edges.shape[1], axis=1)
-    while length > 1:
-        half = length // 2
-        position += (flat[half - 1 :].take(position) < edges) * half
-        length -= half
-    below = position + (flat.take(position) < edges) - start
+    beyond = np.full((len(presences), 1), np.inf, presences.dtype)
+    below = count_below(background, np.hstack([presences - TIE, presences + TIE, beyond]))
     return below[:, :-1].mean(axis=1) / below[:, -1]
 
 

@@ -1,9 +1,12 @@
-"""The Hessian of the working features, from a weighted sample of cells.
+"""Covariances of features, from a weighted sample of cells.
 
 Gradients are always exact, so the sample changes the path to the optimum and not the optimum.
 """
 
 from __future__ import annotations
+
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,9 +14,20 @@ from ..arrays import Flags, Floats, Ints
 from .family import Shapes
 
 GOLDEN_RATIO = (5**0.5 - 1) / 2
-ROWS_AT_ONCE = 6
-CACHED_VALUES = 250_000
+TURNS = 4
+"""So many different samples are taken in turn, because one sample would repeat its errors."""
+SKETCH_CELLS = 64
+CACHED_VALUES = 200_000
 """About as many float32 values as a core's cache holds."""
+
+
+class Sample(NamedTuple):
+    """Background cells for each set, or one row for all. Rows are padded with weight 0."""
+
+    cells: Ints
+    weights: Floats
+    """Each cell's mass over its chance to be drawn."""
+    counts: Ints
 
 
 class Curvature:
@@ -21,18 +35,18 @@ class Curvature:
 
     def __init__(self, columns: Floats, is_plain: Flags) -> None:
         self._columns = columns
-        cells = columns.shape[1]
-        # Hinges near the end of a range rest on few cells, which a plain sample would miss.
-        leverage = np.ones(cells)
-        for column in columns[is_plain]:
-            _, which, counts = np.unique(column, return_inverse=True, return_counts=True)
-            up_to = np.cumsum(counts)
-            tail = np.minimum(up_to, cells - up_to + counts)[which] / cells
-            leverage += 0.3 / (tail + 0.005) / is_plain.sum()
-        self._leverage = leverage.astype(np.float32)
+        self._leverage = _leverage(columns[is_plain])
         # Evenly spread numbers in place of random ones: no seed, and a more balanced sample.
-        lots = (np.arange(1, cells + 1) * GOLDEN_RATIO) % 1
-        self._priority = (leverage / lots).astype(np.float32)
+        lots = _places_in_line(columns[is_plain] if is_plain.any() else columns) * GOLDEN_RATIO
+        shifts = (np.arange(TURNS)[:, None] + 0.5) / TURNS
+        self._priorities = (self._leverage / ((lots + shifts) % 1)).astype(np.float32)
+        cells, weights, _ = self.sample(np.ones_like(columns[:1]), SKETCH_CELLS, 0)
+        self._sketch_columns, self._sketch_weights = columns[:, cells[0]], weights
+
+    def sketch(self, shapes: Shapes) -> Floats:
+        """(sets, features, cells) values whose products sum to rough covariances at even mass."""
+        values = shapes.apply(self._sketch_columns[shapes.column])
+        return _centre(values, self._sketch_weights, values)
 
     def hessians(
         self,
@@ -40,41 +54,34 @@ class Curvature:
         used: Ints,
         presences: Floats,
         presence_mass: Floats,
-        mass: Floats,
-        sizes: Floats | float,
+        sample: Sample,
     ) -> Floats:
         """(sets, slots, slots) covariances of the first `used` features of each set.
 
-        They are taken over about `sizes` background cells and over the presences, for which
-        `presences` holds the features' values.
+        They are taken over the sample and over the presences, for which `presences` holds
+        the features' values.
         """
         sets, slots, count = presences.shape
-        cells, weights, counts = (
-            np.broadcast_to(part, (sets, *part.shape[1:])) for part in self._sample(mass, sizes)
-        )
+        cells, weights, counts = (np.broadcast_to(part, (sets, *part.shape[1:])) for part in sample)
+        cells = np.hstack([np.zeros((sets, count), np.intp), cells])
         weights = np.concatenate([presence_mass, weights], axis=1, dtype=np.float32)
-        hessians = np.zeros((sets, slots, slots))
+        hessians = np.zeros((sets, slots, slots), np.float32)
         # Sets with equally many features go together, as few as fit in the cache.
         order = np.argsort(used)[np.count_nonzero(used == 0) :]
         parts = min(len(order), 1 + int(used @ (counts + count)) // CACHED_VALUES)
         for part in np.array_split(order, parts):
-            most, size = used[part[-1]], counts[part].max()
-            hessians[part, :most, :most] = self._covariance(
-                shapes.take((part, slice(most))),
-                presences[part, :most],
-                cells[part, :size],
-                weights[part, : count + size],
-            )
+            most, size = used[part[-1]], count + counts[part].max()
+            values = self._values(shapes.take((part, slice(most))), cells[part, :size])
+            values[:, :, :count] = presences[part, :most]
+            hessians[part, :most, :most] = _covariances(values, weights[part, :size])
         return hessians
 
-    def _sample(self, mass: Floats, sizes: Floats | float) -> tuple[Ints, Floats, Ints]:
-        """About `sizes` cells for each row of mass.
-
-        Returns the cells, each one's mass over its chance to be drawn, and each row's count.
-        """
+    def sample(self, mass: Floats, sizes: Floats | float, turn: int) -> Sample:
+        """About `sizes` cells for each row of mass."""
         sets, cells = mass.shape
         bar = (np.einsum("sc,c->s", mass, self._leverage) / sizes).astype(np.float32)
-        drawn = np.flatnonzero(mass * self._priority > bar[:, None])
+        standing = mass * self._priorities[turn % TURNS]
+        drawn = np.flatnonzero(np.greater(standing, bar[:, None], order="C"))
         counts = np.diff(drawn.searchsorted(np.arange(sets + 1) * cells))
         owner = np.repeat(np.arange(sets), counts)
         drawn -= owner * cells
@@ -82,25 +89,64 @@ class Curvature:
         chosen, weights = np.zeros(filled.shape, np.intp), np.zeros(filled.shape, np.float32)
         chosen[filled] = drawn
         weights[filled] = np.maximum(mass[owner, drawn], bar[owner] / self._leverage[drawn])
-        return chosen, weights, counts
+        return Sample(chosen, weights, counts)
 
-    def _covariance(
-        self, shapes: Shapes, presences: Floats, cells: Ints, weights: Floats
-    ) -> Floats:
-        """`weights` covers the presences first, then the sampled cells."""
-        sets, slots, count = presences.shape
-        padded = np.hstack([np.zeros((sets, count), np.intp), cells])
-        positions = (shapes.column * self._columns.shape[1])[:, :, None] + padded[:, None, :]
-        values = shapes.apply(self._columns.take(positions, mode="wrap"))
-        values[:, :, :count] = presences
-        weights = weights / np.einsum("sc->s", weights)[:, None]
-        values -= np.einsum("sfc,sc->sf", values, weights)[:, :, None]
-        values *= np.sqrt(weights)[:, None, :]
+    def _values(self, shapes: Shapes, cells: Ints) -> Floats:
+        """(sets, slots) features at (sets, cells). Many features share a column, read once."""
+        terms, length = self._columns.shape
+        pairs = np.arange(len(cells))[:, None] * terms + shapes.column
+        is_read = np.bincount(pairs.ravel()) > 0
+        owner, column = np.divmod(np.flatnonzero(is_read), terms)
+        positions = cells[owner]
+        positions += (column * length)[:, None]
+        read = self._columns.take(positions, mode="wrap")
+        return shapes.apply(read[np.cumsum(is_read)[pairs] - 1])
 
-        covariance = np.empty((sets, slots, slots))
-        for start in range(0, slots, ROWS_AT_ONCE):
-            end = start + ROWS_AT_ONCE
-            band = np.einsum("sfc,sgc->sfg", values[:, start:end], values[:, :end])
-            covariance[:, start:end, :end] = band
-            covariance[:, :end, start:end] = band.transpose(0, 2, 1)
-        return covariance
+
+def _leverage(plain: Floats) -> Floats:
+    """Hinges near the end of a range rest on few cells, which a plain sample would miss."""
+    cells = plain.shape[1]
+    leverage = np.ones(cells)
+    for column in plain:
+        _, which, counts = np.unique(column, return_inverse=True, return_counts=True)
+        up_to = np.cumsum(counts)
+        tail = np.minimum(up_to, cells - up_to + counts)[which] / cells
+        leverage += 0.3 / (tail + 0.002) / len(plain)
+    return leverage.astype(np.float32)
+
+
+def _places_in_line(columns: Floats) -> Ints:
+    """Each cell's place in an order that keeps similar cells together."""
+    from scipy.spatial import KDTree
+
+    spread = columns.std(axis=1, keepdims=True) + 1e-9
+    return np.argsort(KDTree((columns / spread).T, leafsize=2).indices)
+
+
+def _centre(values: Floats, weights: Floats, out: Floats) -> Floats:
+    """Centre and scale (sets, slots, cells) values, so that their products sum to covariances."""
+    weights = weights / np.einsum("sc->s", weights)[:, None]
+    values -= np.einsum("sfc,sc->sf", values, weights)[:, :, None]
+    return np.multiply(values, np.sqrt(weights)[:, None, :], out=out)
+
+
+def _covariances(values: Floats, weights: Floats) -> Floats:
+    """With the slots in a ring, pairing each with the next half of them covers every pair."""
+    sets, slots, cells = values.shape
+    ring = np.empty((sets, slots + slots // 2, cells), np.float32)
+    values = _centre(values, weights, ring[:, :slots])
+    ring[:, slots:] = values[:, : slots // 2]
+    by_set, by_slot, by_cell = ring.strides
+    shape = (sets, slots, slots // 2 + 1, cells)
+    following = np.ndarray(shape, ring.dtype, ring, strides=(by_set, by_slot, by_slot, by_cell))
+    products = np.einsum("sfc,sfdc->sfd", values, following)
+    return products.reshape(sets, -1).take(_ring_positions(slots), axis=1)
+
+
+@lru_cache(128)
+def _ring_positions(slots: int) -> Ints:
+    """For each pair of slots, where the ring holds its product."""
+    first = np.arange(slots)[:, None]
+    ahead = (first.T - first) % slots
+    positions = first * (slots // 2 + 1) + ahead
+    return np.where(ahead <= slots // 2, positions, positions.T)

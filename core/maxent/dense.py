@@ -44,7 +44,7 @@ class DenseFeatures:
         for_class[share == 0] = np.inf
         for_class[share == 1] = max(0.5 / count, rules.SMALLEST_PENALTY * multiplier)
         penalty[:, self._is_class] = for_class
-        return mean, penalty
+        return mean.T, penalty.T
 
     def scores(self, weights: Weights) -> Floats:
         shape = (weights.sets, len(self._columns))
@@ -57,7 +57,7 @@ class DenseFeatures:
         mass, sums = np.ascontiguousarray(mass), sum_products("sc,stc->st", added_mass, located)
         for run, columns in self._blocks:
             sums += np.einsum("sc,tc->st", mass[:, run], columns)
-        return sums
+        return sums.T
 
     def leaders(self, merit: Floats) -> Ints:
-        return np.broadcast_to(np.arange(merit.shape[1]), merit.shape)
+        return np.broadcast_to(np.arange(len(merit))[:, None], merit.shape)

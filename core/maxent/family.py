@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -49,11 +48,6 @@ class Shapes:
         """The fields, in order."""
         return self.column, self.knot, self.floor, self.ceiling, self.step
 
-    @cached_property
-    def is_whole(self) -> Flags:
-        """Which features are their columns, uncut."""
-        return np.isinf(self.floor) & np.isinf(self.ceiling)
-
     def take(self, which: Ints | tuple[Ints, slice]) -> Shapes:
         """The features at these positions, in an array of any shape."""
         return Shapes(*(array[which] for array in self.parts))
@@ -87,7 +81,7 @@ class Family(Protocol):
     shapes: Shapes
 
     def targets(self, cells: Floats, multiplier: float) -> tuple[Floats, Floats]:
-        """(sets, features) presence means, and penalties: infinite where a set gets no feature."""
+        """(features, sets) presence means, and penalties: infinite where a set gets no feature."""
 
     def scores(self, weights: Weights) -> Floats:
         """The weighted sum of features, as (sets, background cells)."""
@@ -96,16 +90,10 @@ class Family(Protocol):
         """What `sums` needs to know about added cells, with the sets on the first axis."""
 
     def sums(self, mass: Floats, located: Floats, added_mass: Floats) -> Floats:
-        """(sets, features) weighted sums over the background and the added cells.
+        """(features, sets) weighted sums over the background and the added cells.
 
         `mass` is (sets, background cells), or a single row that serves every set.
         """
 
     def leaders(self, merit: Floats) -> Ints:
-        """Of each group of near-identical features, the one with the highest merit."""
-
-
-def group_leaders(merit: Floats, group_size: int) -> Ints:
-    """`Family.leaders` for consecutive groups of one size."""
-    best = merit.reshape(len(merit), -1, group_size).argmax(axis=2)
-    return best + np.arange(0, merit.shape[1], group_size)
+        """(groups, sets) features: of each near-identical group, the one of most merit."""

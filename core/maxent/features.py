@@ -35,7 +35,7 @@ class Features:
 
     def targets(self, cells: Floats, multiplier: float) -> tuple[Floats, Floats]:
         means, penalties = zip(*(family.targets(cells, multiplier) for family in self._families))
-        return _side_by_side(list(means)), _side_by_side(list(penalties))
+        return _stacked(list(means)), _stacked(list(penalties))
 
     def scores(self, chosen: Ints, weights: Floats) -> Floats:
         """(sets, background cells) scores from (sets, slots) feature numbers and weights."""
@@ -53,15 +53,13 @@ class Features:
 
     def sums(self, mass: Floats, located: list[Floats], added_mass: Floats) -> Floats:
         pairs = zip(self._families, located)
-        return _side_by_side([family.sums(mass, own, added_mass) for family, own in pairs])
+        return _stacked([family.sums(mass, own, added_mass) for family, own in pairs])
 
     def leaders(self, merit: Floats) -> Ints:
-        runs = self._runs
-        return np.hstack(
-            [start + family.leaders(merit[:, start:end]) for family, start, end in runs]
-        )
+        parts = [start + family.leaders(merit[start:end]) for family, start, end in self._runs]
+        return np.vstack(parts)
 
 
-def _side_by_side(parts: list[Floats]) -> Floats:
-    joined = np.hstack(parts) if len(parts) > 1 else parts[0]
-    return joined.astype(np.float32, copy=False)
+def _stacked(parts: list[Floats]) -> Floats:
+    joined = np.vstack(parts) if len(parts) > 1 else parts[0]
+    return np.ascontiguousarray(joined, np.float32)

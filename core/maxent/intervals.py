@@ -5,9 +5,11 @@ Tables here are (intervals, predictors, sets), so that every step works on long 
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, count_below
 
 BLOCK = 16
 
@@ -23,25 +25,26 @@ class Intervals:
     """Each predictor's knots, padded to one length. Interval i ends at knot i."""
 
     def __init__(self, knots: list[Floats]) -> None:
-        self._knots = knots
         self.predictors = len(knots)
         self.count = (max(map(len, knots)) // BLOCK + 1) * BLOCK
         self.is_knot = np.arange(self.count)[:, None] < [len(own) for own in knots]
         self.knots = np.zeros(self.is_knot.shape)
         self.knots.T[self.is_knot.T] = np.concatenate(knots)
+        self._sorted = np.where(self.is_knot, self.knots, np.inf).T.astype(np.float32, "C")
 
     def find(self, columns: Floats) -> Ints:
         """For (..., predictors, cells) values, their rows in a flattened table."""
-        found = [own.searchsorted(columns[..., i, :]) for i, own in enumerate(self._knots)]
-        return np.stack(found, axis=-2) * self.predictors + np.arange(self.predictors)[:, None]
+        found = count_below(self._sorted, np.ascontiguousarray(columns))
+        return found * self.predictors + np.arange(self.predictors)[:, None]
 
-    def tally(self, rows: Ints, weights: Floats) -> Floats:
-        """Sum weights into a table, by their (sets, predictors, cells) rows."""
-        sets = len(rows)
-        positions = rows * sets + np.arange(sets)[:, None, None]
-        flat = np.broadcast_to(weights, rows.shape).ravel()
-        table = np.bincount(positions.ravel(), flat, self.knots.size * sets)
-        return table.astype(np.float64, copy=False).reshape(*self.knots.shape, sets)
+
+def tally(rows: Ints, weights: Floats, shape: tuple[int, ...]) -> Floats:
+    """Sum weights into a (*shape, sets) table, by rows that have the sets on the first axis."""
+    sets = len(rows)
+    positions = rows.reshape(sets, -1) * sets + np.arange(sets)[:, None]
+    flat = np.broadcast_to(weights, rows.shape).ravel()
+    table = np.bincount(positions.ravel(), flat, math.prod(shape) * sets)
+    return table.astype(np.float32).reshape(*shape, sets)
 
 
 def accumulate(table: Floats) -> Floats:
@@ -49,5 +52,18 @@ def accumulate(table: Floats) -> Floats:
     blocks = table.reshape(-1, BLOCK, *table.shape[1:])
     for row in range(1, BLOCK):
         blocks[:, row] += blocks[:, row - 1]
-    blocks[1:] += np.cumsum(blocks[:-1, -1:], axis=0)
+    for before, block in zip(blocks, blocks[1:]):
+        block += before[-1]
     return table
+
+
+def group_leaders(merit: Floats, groups: int) -> Ints:
+    """`Family.leaders` for a flattened (intervals, groups, sets) table.
+
+    The best block is found first, because np.argmax is slow down a first axis and np.max is not.
+    """
+    sets = merit.shape[1]
+    blocks = merit.reshape(-1, BLOCK, groups * sets)
+    block = blocks.max(axis=1).argmax(axis=0)
+    within = blocks[block, :, np.arange(groups * sets)].argmax(axis=1)
+    return (block * BLOCK + within).reshape(groups, sets) * groups + np.arange(groups)[:, None]

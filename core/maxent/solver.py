@@ -13,7 +13,8 @@ import numpy as np
 from ..arrays import Flags, Floats, Ints, sum_products
 from .curvature import Curvature
 from .features import Features
-from .pivoting import minimise_with_signs
+from .pivoting import newton_goal
+from .working_set import Sets, widen
 
 TOLERANCE = 0.01
 """A fit is done when every optimality condition holds to this share of the feature's penalty."""
@@ -33,29 +34,6 @@ class Solutions:
     background: Floats
     presences: Floats
     converged: Flags
-
-
-@dataclass
-class _Sets:
-    """The sets that are still being fitted, on the first axis of every array."""
-
-    number: Ints
-    presences: Floats
-    added: Flags
-    """Which of the first presences join the background."""
-    targets: Floats
-    penalties: Floats
-    chosen: Ints
-    """(sets, slots) features in the working set"""
-    weights: Floats
-
-    @property
-    def newcomers(self) -> int:
-        """How many features may join in a round. Few presences support few features."""
-        return min(max(int(0.7 * self.presences.shape[2]), 8), 15)
-
-    def keep(self, rows: Ints) -> _Sets:
-        return _Sets(*(array[rows] for array in vars(self).values()))
 
 
 @dataclass
@@ -85,8 +63,8 @@ class Solver:
         targets, penalties = self.features.targets(presences, self._multiplier)
         located = self.features.locate(presences[:, :, : added.shape[1]])
         empty = np.zeros((count, 0))
-        sets = _Sets(
-            np.arange(count), presences, added, targets, penalties, empty.astype(int), empty
+        sets = Sets(
+            np.arange(count), presences, added, targets.T, penalties.T, empty.astype(int), empty
         )
         # With no weights yet every set has the same even mass, so one row serves for all.
         total = cells + added.sum(axis=1)
@@ -108,20 +86,21 @@ class Solver:
         )
 
         for round_ in range(MOST_ROUNDS + 1):
-            gradient = self.features.sums(point.mass, located, point.added_mass)
+            gradient = self.features.sums(point.mass, located, point.added_mass).T
             gradient /= point.total.astype(np.float32)[:, None]
             gradient -= sets.targets
-            error, signs = self._widen(sets, gradient)
+            error, signs = widen(sets, gradient, self.features, self._curvature)
             if not round_:
                 # However weak a model is, its ranks set the AUC, so it must be as precise.
                 tolerances = TOLERANCE * np.clip(error, 0.05, 1)
             converged = error <= (tolerances[sets.number] if round_ else 0)
             done = converged | np.isnan(error) | (round_ == MOST_ROUNDS)
-            _record(solutions, sets, point, np.flatnonzero(done), converged)
+            if done.any():
+                _record(solutions, sets, point, np.flatnonzero(done), converged)
             if done.all():
                 break
             signs[done] = 0
-            goal, values = self._newton_step(sets, point, gradient, signs, round_)
+            goal, values = self._newton_step(sets, point, gradient, signs, error, round_)
             ceiling = point.objective + ROUNDING
             if done.any():
                 rest = np.flatnonzero(~done)
@@ -130,53 +109,30 @@ class Solver:
             point = self._descend(sets, goal, values, ceiling)
         return solutions
 
-    def _widen(self, sets: _Sets, gradient: Floats) -> tuple[Floats, Floats]:
-        """Drop unused features from the working sets and add the worst violators.
-
-        Returns each set's worst violation as a share of the penalty, and each slot's sign.
-        """
-        rows = np.arange(len(gradient))[:, None]
-        signs = np.sign(sets.weights)
-        in_use = np.nonzero(signs)
-        pull = gradient / sets.penalties
-        unbalanced = np.abs(pull[rows, sets.chosen] + signs) * (signs != 0)
-        merit = np.abs(pull, out=pull)
-        merit[in_use[0], sets.chosen[in_use]] = 0
-        leaders = self.features.leaders(merit)
-        excess = merit[rows, leaders] - 1
-        error = np.maximum(unbalanced.max(axis=1, initial=0), excess.max(axis=1))
-
-        # Plain terms have small penalties, so their excess overstates what they can gain.
-        promise = np.where(self.features.shapes.is_whole[leaders], excess / 10, excess)
-        best = np.argsort(-promise, axis=1, kind="stable")[:, : sets.newcomers]
-        newcomers = leaders[rows, best]
-        signs = np.hstack([signs, -np.sign(gradient[rows, newcomers]) * (excess[rows, best] > 0)])
-        order = np.argsort(signs == 0, axis=1, kind="stable")[:, : np.count_nonzero(signs, 1).max()]
-        sets.chosen = np.hstack([sets.chosen, newcomers])[rows, order]
-        sets.weights = np.hstack([sets.weights, np.zeros(best.shape)])[rows, order]
-        return error, signs[rows, order]
-
     def _newton_step(
-        self, sets: _Sets, point: _Point, gradient: Floats, signs: Floats, round_: int
+        self, sets: Sets, point: _Point, gradient: Floats, signs: Floats, error: Floats, round_: int
     ) -> tuple[Floats, Floats]:
         """The weights at the minimum of the quadratic model, and the features at the presences."""
         rows = np.arange(len(signs))[:, None]
         shapes = self.features.shapes.take(sets.chosen)
         values = shapes.apply(sets.presences[rows, shapes.column])
-        slope = signs * gradient[rows, sets.chosen]
-        slope += np.where(signs != 0, sets.penalties[rows, sets.chosen], 0)
+        slope = gradient[rows, sets.chosen] + signs * sets.rates(signs != 0)
 
-        # Early on, the presences stand in for where the mass will move. That prevents overshoot.
+        # Against overshoot, the presences stand in for where the mass has yet to move.
         count = values.shape[2]
-        presence_mass = np.outer(point.total * 0.3 * 0.5**round_ / count, np.ones(count))
+        share = 0.45 * 0.8**round_ * error / (error + 2)
+        presence_mass = np.outer(point.total * share / count, np.ones(count))
         presence_mass[:, : sets.added.shape[1]] += point.added_mass
         used = np.count_nonzero(signs, axis=1)
         # A fit that drags on gets an ever larger sample, up to the exact Hessian.
-        sizes = (170 + 17 * (used if round_ else sets.newcomers)) * 1.15 ** max(round_ - 4, 0)
-        hessians = self._curvature.hessians(shapes, used, values, presence_mass, point.mass, sizes)
-        return minimise_with_signs(hessians, slope, sets.weights, signs), values
+        sizes = (160 + 15 * (used if round_ else sets.newcomers)) * 1.15 ** max(round_ - 4, 0)
+        sample = self._curvature.sample(point.mass, sizes, round_)
+        hessians = self._curvature.hessians(shapes, used, values, presence_mass, sample)
+        # The ridge fades to just above float32 rounding, or weak penalties would converge slowly.
+        ridge = max(1e-3 * 0.7**round_, 2e-5)
+        return newton_goal(hessians, slope, sets.weights, signs, ridge), values
 
-    def _descend(self, sets: _Sets, goal: Floats, values: Floats, ceiling: Floats) -> _Point:
+    def _descend(self, sets: Sets, goal: Floats, values: Floats, ceiling: Floats) -> _Point:
         """Move the weights to the goal, or as far towards it as lowers the true objective."""
         point = self._evaluate(sets, slice(None), goal, values)
         for cut in range(MOST_CUTS, -1, -1):
@@ -190,7 +146,7 @@ class Solver:
         sets.weights = goal
         return point
 
-    def _evaluate(self, sets: _Sets, rows: Ints | slice, goal: Floats, values: Floats) -> _Point:
+    def _evaluate(self, sets: Sets, rows: Ints | slice, goal: Floats, values: Floats) -> _Point:
         background = self.features.scores(sets.chosen[rows], goal[rows])
         presences = sum_products("sfc,sf->sc", values[rows], goal[rows].astype(np.float32))
         shift = presences.mean(axis=1, keepdims=True)
@@ -211,12 +167,11 @@ def _row_sums(mass: Floats) -> Floats:
     return stages.sum(axis=1, dtype=np.float64) + mass[:, whole:].sum(axis=1, dtype=np.float64)
 
 
-def _penalty(sets: _Sets, weights: Floats) -> Floats:
-    rates = np.take_along_axis(sets.penalties, sets.chosen, axis=1)
-    return (np.abs(weights) * np.where(weights != 0, rates, 0)).sum(axis=1)
+def _penalty(sets: Sets, weights: Floats) -> Floats:
+    return (np.abs(weights) * sets.rates(weights != 0)).sum(axis=1)
 
 
-def _record(solutions: Solutions, sets: _Sets, point: _Point, rows: Ints, converged: Flags) -> None:
+def _record(solutions: Solutions, sets: Sets, point: _Point, rows: Ints, converged: Flags) -> None:
     numbers = sets.number[rows]
     solutions.background[numbers] = point.background[rows]
     solutions.presences[numbers] = point.presences[rows]

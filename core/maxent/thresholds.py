@@ -6,8 +6,8 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from . import rules
-from .family import Shapes, Weights, group_leaders
-from .intervals import Intervals, accumulate, midpoints
+from .family import Shapes, Weights
+from .intervals import Intervals, accumulate, group_leaders, midpoints, tally
 from .sparse import rows_matrix
 
 
@@ -18,8 +18,8 @@ class Thresholds:
         predictors, cells = plain.shape
         self._plain = plain
         self._intervals = Intervals([midpoints(column) for column in plain])
-        knots = self._intervals.knots.T
-        self.shapes = Shapes.of(np.arange(predictors)[:, None], knots, 0.0, step=True)
+        knots = self._intervals.knots
+        self.shapes = Shapes.of(np.arange(predictors), knots, 0.0, step=True)
         self._by_interval = rows_matrix(
             np.repeat(np.arange(cells), predictors),
             self._intervals.find(plain).T.ravel(),
@@ -29,7 +29,7 @@ class Thresholds:
 
     def targets(self, cells: Floats, multiplier: float) -> tuple[Floats, Floats]:
         count = cells.shape[2]
-        share = _above(self._intervals.tally(self.locate(cells), np.ones(1))) / count
+        share = _above(tally(self.locate(cells), np.ones(1), self._intervals.knots.shape)) / count
         deviation = rules.sample_deviation(share, share, count)
         penalty = rules.penalty(rules.THRESHOLD, deviation, count, multiplier)
         # A step exists only where it has presences on both sides.
@@ -45,15 +45,15 @@ class Thresholds:
         return self._intervals.find(cells[:, : len(self._plain)])
 
     def sums(self, mass: Floats, located: Floats, added_mass: Floats) -> Floats:
-        table = self._intervals.tally(located, added_mass[:, None, :])
+        table = tally(located, added_mass[:, None, :], self._intervals.knots.shape)
         table += (self._by_interval @ mass.T).reshape(*table.shape[:2], -1)
         return _above(table)
 
     def leaders(self, merit: Floats) -> Ints:
-        return group_leaders(merit, self._intervals.count)
+        return group_leaders(merit, len(self._plain))
 
 
 def _above(table: Floats) -> Floats:
-    """From a table of sums by interval to the (sets, features) total above each knot."""
-    running = accumulate(table)
-    return (running[-1] - running).astype(np.float32).T.reshape(table.shape[2], -1)
+    """From a table of sums by interval to the (features, sets) total above each knot."""
+    running = accumulate(table.astype(np.float64))
+    return (running[-1] - running).astype(np.float32).reshape(-1, table.shape[2])

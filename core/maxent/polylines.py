@@ -1,0 +1,81 @@
+"""A broken line through the knots of each predictor, and its values at the background cells.
+
+A cell's value is a blend of the two nodes around it. The same shares, read backwards, pile the
+cells' mass on the nodes. Tables here are (nodes + 1, predictors, sets): the last row belongs to
+the sag, by which a parabola hangs below the broken line through it.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from .intervals import Intervals, tally
+from .sparse import rows_matrix
+
+FEW_VALUES = 0.3
+"""With fewer distinct values per cell than this, it pays to blend each value only once."""
+
+
+class Polylines:
+    """The nodes of a predictor are its lowest value, its knots and its highest value."""
+
+    def __init__(self, plain: Floats, knots: list[Floats]) -> None:
+        from scipy import sparse
+
+        self.intervals = intervals = Intervals(knots)
+        self.nodes = np.vstack(
+            [plain.min(axis=1), np.where(intervals.is_knot, intervals.knots, plain.max(axis=1))]
+        ).astype(np.float32)
+        self.shape = (len(self.nodes) + 1, len(plain))
+        rows, shares = self.blend(plain)
+        own = map(self._factors, plain, rows.swapaxes(0, 1) // len(plain), shares.swapaxes(0, 1))
+        outer, inner = zip(*own)
+        by_node = np.arange(np.prod(self.shape)).reshape(self.shape[::-1]).T.ravel()
+        factors = sparse.hstack(outer), sparse.block_diag(inner, "csc")[:, by_node]
+        # All by columns: then no step of a product waits for the sum of the step before it.
+        self._to_cells = [factor.tocsc() for factor in factors]
+        self._to_nodes = [factor.T.tocsc() for factor in factors]
+
+    def blend(self, values: Floats) -> tuple[Ints, Floats]:
+        """For (..., predictors, cells) values, three rows of a flat table each, and their shares.
+
+        They lie on a new axis before the predictors: the node below, the node above and the sag.
+        """
+        count, predictors = self.nodes.shape
+        below = self.intervals.find(values)
+        above = below + predictors
+        lower, upper = values - self.nodes.take(below), self.nodes.take(above) - values
+        sag = np.broadcast_to(count * predictors + np.arange(predictors)[:, None], below.shape)
+        gap = lower + upper
+        shares = [upper / gap, lower / gap, lower * upper]
+        return np.stack([below, above, sag], axis=-3), np.stack(shares, axis=-3)
+
+    def at_cells(self, table: Floats) -> Floats:
+        """(cells, sets) sums of the lines whose heights are in the table."""
+        outer, inner = self._to_cells
+        return outer @ (inner @ table.reshape(-1, table.shape[-1]))
+
+    def pile_background(self, mass: Floats) -> Floats:
+        """The table of a (cells, sets) mass."""
+        outer, inner = self._to_nodes
+        return (inner @ (outer @ mass)).reshape(*self.shape, -1)
+
+    def pile(self, rows: Ints, mass: Floats) -> Floats:
+        """The table of any cells' mass, by rows that have the sets on the first axis."""
+        return tally(rows, mass, self.shape)
+
+    def _factors(self, column: Floats, rows: Ints, shares: Floats) -> tuple[Any, Any]:
+        """Two matrices whose product takes one predictor's part of a table to the cells."""
+        from scipy import sparse
+
+        cells, length = len(column), self.shape[0]
+        blends = rows_matrix(
+            np.repeat(np.arange(cells), 3), rows.T.ravel(), shares.T.ravel(), (cells, length)
+        )
+        _, first, which = np.unique(column, return_index=True, return_inverse=True)
+        if len(first) < FEW_VALUES * cells:
+            return sparse.identity(len(first), np.float32, "csr")[which], blends[first]
+        return blends, sparse.identity(length, np.float32)
