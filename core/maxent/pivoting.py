@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Floats, sum_products
+from ..arrays import Floats, Ints, sum_products
 
 MOST_PIVOTS = 200
 PATIENCE = 3
+SYSTEMS_AT_ONCE = 32
 OVERWHELMING = 1e30
 LEAST_FORCE = 1e-12
 
@@ -20,11 +21,15 @@ def newton_goal(
     With its sign fixed, a weight's penalty is linear, and `slope` includes it. Features can be
     exactly collinear, so the diagonal is raised by the share `ridge`.
     """
-    hessians = hessians.astype(np.float64)
+    used = np.count_nonzero(signs, axis=1)
+    order = np.argsort(used)[np.count_nonzero(used == 0) :]
+    goal = np.zeros_like(weights)
+    hessians = hessians[order].astype(np.float64)
     diagonal = np.einsum("sii->si", hessians)
     diagonal += ridge * (diagonal + 1e-18)
-    target = sum_products("sij,sj->si", hessians, weights) - slope
-    return _minimise_with_signs(hessians, target, signs)
+    target = sum_products("sij,sj->si", hessians, weights[order]) - slope[order]
+    goal[order] = _minimise_with_signs(hessians, target, signs[order])
+    return goal
 
 
 def _minimise_with_signs(hessian: Floats, target: Floats, signs: Floats) -> Floats:
@@ -45,10 +50,11 @@ def _minimise_with_signs(hessian: Floats, target: Floats, signs: Floats) -> Floa
     fewest = np.full(sets, size + 1)
     patience = np.full(sets, PATIENCE)
     diagonal = np.einsum("sii->si", hessian).copy()
+    lengths = size - free[:, ::-1].argmax(axis=1)
     for _ in range(MOST_PIVOTS):
         # An overwhelming diagonal holds a variable at 0, and is less work than clearing its row.
         np.einsum("sii->si", hessian)[:] = np.where(free, diagonal, OVERWHELMING)
-        trial = np.linalg.solve(hessian, target[:, :, None])[:, :, 0]
+        trial = _solve(hessian, target, lengths[unsolved])
         # What such a variable still gets has the sign of the force on it.
         wrong = np.where(free, trial * signs < 0, trial * signs > LEAST_FORCE / OVERWHELMING)
         solution[unsolved] = np.where(free & ~wrong, trial, 0)
@@ -69,3 +75,14 @@ def _minimise_with_signs(hessian: Floats, target: Floats, signs: Floats) -> Floa
                 part[rest] for part in state
             )
     return solution
+
+
+def _solve(matrices: Floats, targets: Floats, lengths: Ints) -> Floats:
+    """Solve the first `lengths` equations of each system. Runs of systems share their padding."""
+    solutions = np.zeros_like(targets)
+    for start in range(0, len(targets), SYSTEMS_AT_ONCE):
+        run = slice(start, start + SYSTEMS_AT_ONCE)
+        most = lengths[run].max()
+        solved = np.linalg.solve(matrices[run, :most, :most], targets[run, :most, None])
+        solutions[run, :most] = solved[:, :, 0]
+    return solutions
