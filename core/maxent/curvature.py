@@ -74,6 +74,8 @@ class Curvature:
             values = self._values(shapes.take((part, slice(most))), cells[part, :size])
             values[:, :, :count] = presences[part, :most]
             hessians[part, :most, :most] = _covariances(values, weights[part, :size])
+        # The inverse of a sample's covariance is too large, the more so the smaller the sample.
+        hessians *= (1 + 1.5 * used / (counts + count)).astype(np.float32)[:, None, None]
         return hessians
 
     def sample(self, mass: Floats, sizes: Floats | float, turn: int) -> Sample:
