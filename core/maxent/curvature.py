@@ -119,10 +119,15 @@ def _leverage(plain: Floats) -> Floats:
 
 def _places_in_line(columns: Floats) -> Ints:
     """Each cell's place in an order that keeps similar cells together."""
-    from scipy.spatial import KDTree
-
-    spread = columns.std(axis=1, keepdims=True) + 1e-9
-    return np.argsort(KDTree((columns / spread).T, leafsize=2).indices)
+    cells = np.arange(columns.shape[1], dtype=np.int64)
+    values, order = columns / (columns.std(axis=1, keepdims=True) + 1e-9), cells
+    # As in a k-d tree, each run of cells is sorted by its widest column, and then halved.
+    for level in range(min(len(cells).bit_length(), 12)):
+        run = (cells << level) // len(cells)
+        starts, own = run.searchsorted(np.arange(1 << level)), values.take(order, axis=1)
+        widths = np.maximum.reduceat(own, starts, 1) - np.minimum.reduceat(own, starts, 1)
+        order = order[np.lexsort((own[widths.argmax(axis=0)[run], cells], run))]
+    return np.argsort(order)
 
 
 def _centre(values: Floats, weights: Floats, out: Floats) -> Floats:

@@ -8,7 +8,7 @@ from ..arrays import Floats, Ints, sum_products
 
 MOST_PIVOTS = 200
 PATIENCE = 3
-SYSTEMS_AT_ONCE = 32
+EQUATIONS_AT_ONCE = 900
 OVERWHELMING = 1e30
 LEAST_FORCE = 1e-12
 
@@ -80,8 +80,9 @@ def _minimise_with_signs(hessian: Floats, target: Floats, signs: Floats) -> Floa
 def _solve(matrices: Floats, targets: Floats, lengths: Ints) -> Floats:
     """Solve the first `lengths` equations of each system. Runs of systems share their padding."""
     solutions = np.zeros_like(targets)
-    for start in range(0, len(targets), SYSTEMS_AT_ONCE):
-        run = slice(start, start + SYSTEMS_AT_ONCE)
+    systems = -(-len(targets) // max(targets.size // EQUATIONS_AT_ONCE, 1))
+    for start in range(0, len(targets), systems):
+        run = slice(start, start + systems)
         most = lengths[run].max()
         solved = np.linalg.solve(matrices[run, :most, :most], targets[run, :most, None])
         solutions[run, :most] = solved[:, :, 0]

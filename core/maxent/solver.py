@@ -46,7 +46,11 @@ class _Point:
     """exp(score - mean presence score), which cannot overflow at any point worth keeping"""
     added_mass: Floats
     total: Floats
-    objective: Floats
+    penalty: Floats
+
+    @property
+    def objective(self) -> Floats:
+        return np.log(self.total) + self.penalty
 
 
 class Solver:
@@ -74,7 +78,7 @@ class Solver:
             np.ones((1, cells), np.float32),
             added.astype(np.float32),
             total,
-            np.log(total),
+            np.zeros(count),
         )
         solutions = Solutions(
             [empty] * count,
@@ -156,8 +160,8 @@ class Solver:
             np.exp(mass, out=mass)
             added_mass = np.where(added, np.exp(presences[:, : added.shape[1]] - shift), 0)
             total = _row_sums(mass) + added_mass.sum(axis=1)
-        objective = np.log(total) + _penalty(sets, goal)[rows]
-        return _Point(background, presences, mass, added_mass, total, objective)
+        penalty = (np.abs(goal) * sets.rates(goal != 0)).sum(axis=1)[rows]
+        return _Point(background, presences, mass, added_mass, total, penalty)
 
 
 def _row_sums(mass: Floats) -> Floats:
@@ -167,15 +171,11 @@ def _row_sums(mass: Floats) -> Floats:
     return stages.sum(axis=1, dtype=np.float64) + mass[:, whole:].sum(axis=1, dtype=np.float64)
 
 
-def _penalty(sets: Sets, weights: Floats) -> Floats:
-    return (np.abs(weights) * sets.rates(weights != 0)).sum(axis=1)
-
-
 def _record(solutions: Solutions, sets: Sets, point: _Point, rows: Ints, converged: Flags) -> None:
     numbers = sets.number[rows]
     solutions.background[numbers] = point.background[rows]
     solutions.presences[numbers] = point.presences[rows]
-    solutions.penalty[numbers] = _penalty(sets, sets.weights)[rows]
+    solutions.penalty[numbers] = point.penalty[rows]
     solutions.converged[numbers] = converged[rows]
     for number, row in zip(numbers, rows):
         solutions.chosen[number], solutions.weights[number] = sets.chosen[row], sets.weights[row]

@@ -97,17 +97,16 @@ def _most_promising(sketch: Floats, pull: Floats, least_variance: Floats, count:
     `pull` is the part of each gradient that its penalty does not hold back. A step along the most
     promising feature takes the promise off those that resemble it.
     """
-    rows = np.arange(len(pull))
     scale = np.sign(pull) / np.sqrt(np.einsum("sfc,sfc->sf", sketch, sketch) + least_variance)
-    promise = pull * scale
-    picked = np.zeros(pull.shape, bool)
+    sketch *= scale.astype(np.float32)[:, :, None]
+    promise = (pull * scale).astype(np.float32)
+    starts, directions = np.arange(0, pull.size, pull.shape[1]), sketch.reshape(pull.size, -1)
     for _ in range(count):
-        at = rows, promise.argmax(axis=1)
-        step = promise[at]
-        if not step.any():
+        best = starts + promise.argmax(axis=1)
+        step = promise.take(best)
+        if step.max() <= 0:
             break
-        picked[at] |= step > 0
-        change = sketch[at] * (step * scale[at])[:, None]
-        promise -= scale * np.einsum("sfc,sc->sf", sketch, change)
-        promise[picked] = 0
-    return picked
+        change = directions.take(best, axis=0) * np.maximum(step, 0)[:, None]
+        promise -= np.einsum("sfc,sc->sf", sketch, change)
+        promise.put(best[step > 0], -np.inf)
+    return np.isinf(promise)
