@@ -17,8 +17,8 @@ GOLDEN_RATIO = (5**0.5 - 1) / 2
 TURNS = 4
 """So many different samples are taken in turn, because one sample would repeat its errors."""
 SKETCH_CELLS = 64
-CACHED_VALUES = 200_000
-"""About as many float32 values as a core's cache holds."""
+CACHED_VALUES = 350_000
+"""Hessians are worked out from about so many values at a time, which stay near the core."""
 
 
 class Sample(NamedTuple):
@@ -46,7 +46,8 @@ class Curvature:
     def sketch(self, shapes: Shapes) -> Floats:
         """(sets, features, cells) values whose products sum to rough covariances at even mass."""
         values = shapes.apply(self._sketch_columns[shapes.column])
-        return _centre(values, self._sketch_weights, values)
+        _centre(values.swapaxes(0, 1), self._sketch_weights)
+        return values
 
     def hessians(
         self,
@@ -68,12 +69,15 @@ class Curvature:
         hessians = np.zeros((sets, slots, slots), np.float32)
         # Sets with equally many features go together, as few as fit in the cache.
         order = np.argsort(used)[np.count_nonzero(used == 0) :]
-        parts = min(len(order), 1 + int(used @ (counts + count)) // CACHED_VALUES)
-        for part in np.array_split(order, parts):
+        values = int((used + len(self._columns) * (used > 0)) @ (counts + count))
+        for part in np.array_split(order, min(len(order), 1 + values // CACHED_VALUES)):
             most, size = used[part[-1]], count + counts[part].max()
-            values = self._values(shapes.take((part, slice(most))), cells[part, :size])
-            values[:, :, :count] = presences[part, :most]
-            hessians[part, :most, :most] = _covariances(values, weights[part, :size])
+            hessians[part, :most, :most] = self._covariances(
+                shapes.take((part, np.arange(most)[:, None])),
+                presences[part, :most],
+                cells[part, :size],
+                weights[part, :size],
+            )
         # The inverse of a sample's covariance is too large, the more so the smaller the sample.
         hessians *= (1 + 1.5 * used / (counts + count)).astype(np.float32)[:, None, None]
         return hessians
@@ -93,16 +97,26 @@ class Curvature:
         weights[filled] = np.maximum(mass[owner, drawn], bar[owner] / self._leverage[drawn])
         return Sample(chosen, weights, counts)
 
-    def _values(self, shapes: Shapes, cells: Ints) -> Floats:
-        """(sets, slots) features at (sets, cells). Many features share a column, read once."""
-        terms, length = self._columns.shape
-        pairs = np.arange(len(cells))[:, None] * terms + shapes.column
-        is_read = np.bincount(pairs.ravel()) > 0
-        owner, column = np.divmod(np.flatnonzero(is_read), terms)
-        positions = cells[owner]
-        positions += (column * length)[:, None]
-        read = self._columns.take(positions, mode="wrap")
-        return shapes.apply(read[np.cumsum(is_read)[pairs] - 1])
+    def _covariances(
+        self, shapes: Shapes, presences: Floats, cells: Ints, weights: Floats
+    ) -> Floats:
+        """`shapes` is (slots, sets). `cells` and `weights` begin with places for the presences."""
+        sets, slots, count = presences.shape
+        ring = np.empty((slots + slots // 2, *cells.shape), np.float32)
+        columns = self._columns[: shapes.column.max() + 1].take(cells, axis=1, mode="wrap")
+        rows = shapes.column * sets + np.arange(sets)
+        columns.reshape(-1, cells.shape[1]).take(rows, axis=0, out=ring[:slots], mode="wrap")
+        values = shapes.apply(ring[:slots])
+        values[:, :, :count] = presences.swapaxes(0, 1)
+        _centre(values, weights)
+
+        # With the slots in a ring, pairing each with the next half of them covers every pair.
+        ring[slots:] = ring[: slots // 2]
+        by_slot, by_set, by_cell = ring.strides
+        shape = (sets, slots, slots // 2 + 1, cells.shape[1])
+        ahead = np.ndarray(shape, ring.dtype, ring, strides=(by_set, by_slot, by_slot, by_cell))
+        products = np.einsum("fsc,sfdc->sfd", values, ahead, order="C")
+        return products.reshape(sets, -1).take(_ring_positions(slots), axis=1)
 
 
 def _leverage(plain: Floats) -> Floats:
@@ -130,24 +144,11 @@ def _places_in_line(columns: Floats) -> Ints:
     return np.argsort(order)
 
 
-def _centre(values: Floats, weights: Floats, out: Floats) -> Floats:
-    """Centre and scale (sets, slots, cells) values, so that their products sum to covariances."""
+def _centre(values: Floats, weights: Floats) -> None:
+    """Centre and scale (slots, sets, cells) values in place, so products sum to covariances."""
     weights = weights / np.einsum("sc->s", weights)[:, None]
-    values -= np.einsum("sfc,sc->sf", values, weights)[:, :, None]
-    return np.multiply(values, np.sqrt(weights)[:, None, :], out=out)
-
-
-def _covariances(values: Floats, weights: Floats) -> Floats:
-    """With the slots in a ring, pairing each with the next half of them covers every pair."""
-    sets, slots, cells = values.shape
-    ring = np.empty((sets, slots + slots // 2, cells), np.float32)
-    values = _centre(values, weights, ring[:, :slots])
-    ring[:, slots:] = values[:, : slots // 2]
-    by_set, by_slot, by_cell = ring.strides
-    shape = (sets, slots, slots // 2 + 1, cells)
-    following = np.ndarray(shape, ring.dtype, ring, strides=(by_set, by_slot, by_slot, by_cell))
-    products = np.einsum("sfc,sfdc->sfd", values, following)
-    return products.reshape(sets, -1).take(_ring_positions(slots), axis=1)
+    values -= np.einsum("fsc,sc->fs", values, weights)[:, :, None]
+    values *= np.sqrt(weights)
 
 
 @lru_cache(128)

@@ -129,7 +129,7 @@ class Solver:
         presence_mass[:, : sets.added.shape[1]] += point.added_mass
         used = np.count_nonzero(signs, axis=1)
         # A fit that drags on gets an ever larger sample, up to the exact Hessian.
-        sizes = (160 + 15 * (used if round_ else sets.newcomers)) * 1.15 ** max(round_ - 4, 0)
+        sizes = (190 + 11 * (used if round_ else sets.newcomers)) * 1.2 ** max(round_ - 7, 0)
         sample = self._curvature.sample(point.mass, sizes, round_)
         hessians = self._curvature.hessians(shapes, used, values, presence_mass, sample)
         # The ridge fades to just above float32 rounding, or weak penalties would converge slowly.
