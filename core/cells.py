@@ -33,6 +33,28 @@ class Cells:
         return self.ids[self.ids.searchsorted(ids).clip(max=len(self) - 1)] == ids
 
 
+class Environments:
+    """The combinations of values that some cells have.
+
+    >>> Environments(np.array([[1, 2], [3, 0]])).include(np.array([[1, 0], [3, -0.0]])).tolist()
+    [False, True]
+    """
+
+    def __init__(self, values: Floats) -> None:
+        self._rows = np.unique(_as_bytes(values))
+
+    def include(self, values: Floats) -> Flags:
+        """Which of these (cells, predictors) values are among them."""
+        rows = _as_bytes(values)
+        return self._rows.take(self._rows.searchsorted(rows), mode="clip") == rows
+
+
+def _as_bytes(values: Floats) -> Ints:
+    # Adding 0 turns -0 into 0.
+    rows = np.add(values, 0, dtype=np.float32, order="C")
+    return rows.view(f"S{4 * values.shape[1]}")[:, 0]
+
+
 def lots(ids: Ints, seed: int, stream: int) -> Floats:
     """A number between 0 and 1 for each id, as if random, that depends on nothing else."""
     key = np.random.SeedSequence([seed, stream]).generate_state(1, np.uint64)

@@ -142,7 +142,7 @@ def _roc(background: Floats, presences: Floats) -> Floats:
 
 def _importance(study: Study, model: Model, cells: Cells, rng: np.random.Generator) -> Floats:
     """The fall in training AUC when a predictor is shuffled, as a percentage of all the falls."""
-    added = cells.values[~study.background.holds(cells.ids)]
+    added = cells.values[study.adds(cells)]
     values = np.asfortranarray(np.vstack([cells.values, added, study.background.values]))
     shuffle = rng.permutation(len(values))
 

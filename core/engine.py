@@ -60,5 +60,5 @@ class Engine(Protocol):
         """Fit a model to each set.
 
         `presences` is (sets, cells, predictors). `outside` is (sets, cells) and marks the
-        presence cells that the background lacks.
+        presence cells that join the background.
         """

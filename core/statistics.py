@@ -34,7 +34,7 @@ def full_backgrounds(study: Study, sets: Cells, fits: Fits) -> tuple[Floats, lis
 
     They come as one array that is padded with infinity, and as a list of its rows without that.
     """
-    inside = study.background.holds(sets.ids)
+    inside = ~study.adds(sets)
     scores = np.hstack([fits.background, np.where(inside, np.float32(np.inf), fits.presences)])
     scores.sort()
     lengths = (scores.shape[1] - inside.sum(axis=1)).tolist()

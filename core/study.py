@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from . import limits
-from .arrays import Floats, Ints
-from .cells import Cells
+from .arrays import Flags, Floats, Ints
+from .cells import Cells, Environments
 from .engine import Background, Engine, Fits, Model
 from .errors import NicheCheckError
 from .libraries import TREE_ENGINES, LibraryEngine, require_engine
@@ -77,6 +77,7 @@ class Study:
         self.classes = {i: np.unique(np.float32(codes)) for i, codes in (classes or {}).items()}
         self.columns = _informative_columns(background.values.astype(np.float32), self.classes)
         """The predictors in use: neither constant nor repeated, in an order set by their values."""
+        self._environments = Environments(background.values)
         self._engine: Engine | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -100,9 +101,15 @@ class Study:
                 )
             return self._engine
 
+    def adds(self, cells: Cells) -> Flags:
+        """Which presence cells join the background: as in the jar, those with values it lacks."""
+        added = ~self.background.holds(cells.ids)
+        added[added] = ~self._environments.include(cells.values[added])
+        return added
+
     def fit(self, sets: Cells) -> Fits:
-        """Fit a (sets, cells) batch. Cells that the background lacks are added to it."""
-        fits = self.engine.fit(self._select(sets), ~self.background.holds(sets.ids))
+        """Fit a (sets, cells) batch."""
+        fits = self.engine.fit(self._select(sets), self.adds(sets))
         return replace(fits, model=lambda number: FullModel(fits.model(number), self.columns))
 
     def _select(self, cells: Cells) -> Floats:

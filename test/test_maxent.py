@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 import slow
 from nichecheck.core import Cells, Method, Protocol, Study, fit_distribution
+from nichecheck.core.engine import Background
+from nichecheck.core.maxent.features import Features
+from nichecheck.core.maxent.pivoting import newton_goal
 from nichecheck.core.statistics import training
 
 
@@ -58,6 +61,70 @@ def test_presences_outside_the_background_are_added_to_it(letters):
     ]
     for figure in ("auc", "gain", "entropy"):
         assert summaries[0][figure] == pytest.approx(summaries[1][figure], abs=3e-3)
+
+
+def test_presences_whose_values_the_background_has_are_not_added():
+    _, area = random_area(1)
+    inside = area.take(np.sort(np.argsort(area.values[:, 0], kind="stable")[-40:]))
+    twins = Cells(inside.ids + len(area), inside.values)
+    study = Study(area)
+    own, other = (fit_distribution(study, cells, Protocol()) for cells in (inside, twins))
+    for figure in ("auc", "gain", "entropy"):
+        assert other.summary[figure] == pytest.approx(own.summary[figure], abs=1e-6)
+    assert other.importance == pytest.approx(own.importance)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_sums_scores_and_penalties_equal_those_of_the_whole_feature_matrix(seed):
+    rng = np.random.default_rng(seed)
+    # Many values, few values and only two. Some presences lie beyond the background's range.
+    values = np.stack([rng.lognormal(size=700), rng.poisson(9, 700), rng.integers(2, size=700)], 1)
+    cells = values[rng.integers(700, size=(3, 20))] * rng.uniform(0.7, 1.6, (3, 20, 3)) - 0.1
+    features = Features(Background(values.astype(np.float32)), "lqhpt")
+    shapes, added = features.shapes, features.terms.columns(cells.astype(np.float32))
+    matrix = shapes.apply(features.columns[shapes.column]).astype(float)
+    at_added = np.array([shapes.apply(own[shapes.column]) for own in added], float)
+
+    mass, added_mass = rng.random((3, 700), np.float32), rng.random((3, 20), np.float32)
+    plain = matrix @ mass.T + np.einsum("sfc,sc->fs", at_added, added_mass)
+    means, penalties = features.targets(added, 1)
+    used = np.isfinite(penalties)
+    sums = features.sums(mass, features.locate(added), added_mass)
+    assert sums[used] == pytest.approx(plain[used], rel=1e-5, abs=1e-4)
+    assert means[used] == pytest.approx(at_added.mean(axis=2).T[used], rel=1e-5, abs=1e-6)
+
+    hinges = used & ((shapes.floor == 0) ^ (shapes.ceiling == 0))[:, None] & ~shapes.step[:, None]
+    span = np.maximum(np.abs(at_added).max(axis=2), np.abs(matrix).max(axis=1)).T
+    deviation = np.clip(at_added.std(axis=2, ddof=1).T, span / 20**0.5, span / 2)
+    assert hinges.sum() > 2000
+    assert penalties[hinges] == pytest.approx(0.5 * deviation[hinges] / 20**0.5, rel=1e-3)
+
+    chosen = np.array([rng.choice(np.flatnonzero(own), 200, False) for own in used.T])
+    weights = rng.normal(size=chosen.shape)
+    scores = np.einsum("sf,sfc->sc", weights, matrix[chosen])
+    assert features.scores(chosen, weights) == pytest.approx(scores, abs=1e-4)
+
+
+def test_the_quadratic_step_equals_non_negative_least_squares():
+    from scipy.optimize import nnls
+
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(80, 60, 30)) + 3 * rng.normal(size=(80, 60, 1))
+    rows *= rng.lognormal(0, 2, (80, 1, 30))
+    wanted, signs = rng.normal(size=(80, 60)), rng.choice([-1.0, 1.0], (80, 30))
+    signs[np.arange(30) >= rng.integers(31, size=(80, 1))] = 0
+    slope = -np.einsum("scf,sc->sf", rows, wanted)
+    goal = newton_goal(rows.swapaxes(1, 2) @ rows, slope, np.zeros((80, 30)), signs, ridge=0)
+    plain = [sign * nnls(own * sign, to)[0] for own, to, sign in zip(rows, wanted, signs)]
+    assert goal == pytest.approx(np.array(plain), abs=1e-7)
+
+
+def test_a_weak_penalty_converges():
+    rng = np.random.default_rng(0)
+    values = (rng.normal(size=(1500, 1)) + 0.2 * rng.normal(size=(1500, 6))).astype(np.float32)
+    area = Cells(np.arange(1500), values)
+    sets = area.take(np.sort([rng.choice(1500, 40, False) for _ in range(3)]))
+    assert Study(area, Method(regularization=0.03)).fit(sets).converged.all()
 
 
 @pytest.mark.parametrize("count", [6, 12, 40])
