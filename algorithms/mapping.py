@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-import numpy as np
-
 from ..core.arrays import Floats
 from ..core.running import Progress, stage
+from ..layers.census import Census
 from ..layers.rasters import Preview, RasterWriter, bands_at_once
 from ..layers.regions import Region
 from ..layers.stack import Block, Stack
@@ -28,15 +27,13 @@ def over_blocks(
     area: str = "",
 ) -> Iterator[tuple[Block, Result]]:
     """Each block with its result, from the north. A named area's cells are accounted for."""
-    inside, valid, with_data = 0, 0, np.zeros(len(stack.bands), int)
+    census = Census(stack)
     blocks = stack.blocks(region, progress)
     for block, result in job.in_order(lambda block: (block, work(block)), blocks):
-        inside += int(np.count_nonzero(block.inside))
-        valid += block.values.shape[1]
-        with_data += block.with_data
+        census.add(block)
         yield block, result
     if area:
-        job.note(stack.account(inside, with_data, valid, area))
+        job.note(census.account(area))
 
 
 class Maps:
@@ -46,7 +43,7 @@ class Maps:
         self._outputs, self.stack, self.region = outputs, stack, region
         self.extent = stack.extent(region)
         if not self.extent.size:
-            stack.account(0, np.zeros(0), 0, "mapped area")
+            Census(stack).account("mapped area")
         self._writers: dict[str, RasterWriter] = {}
         self.previews: dict[tuple[str, int], Preview] = {}
         """By output and band, if there is a report."""

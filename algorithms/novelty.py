@@ -88,7 +88,7 @@ class Transfer:
 
     def __init__(self, job: Job, outputs: Outputs, check: Callable[[int], object] = int) -> None:
         """`check` sees the number of continuous predictors before anything is read."""
-        self._job = job
+        self._job, self._reported = job, "REPORT" in outputs
         self.stack = stack = inputs.predictors(job)
         self.continuous = len(stack.bands) - len(stack.categorical)
         check(self.continuous)
@@ -126,7 +126,8 @@ class Transfer:
             "mapped area",
         ):
             self.projection += moments
-            self._plotted.add(block.ids, block.values.T)
+            if self._reported:
+                self._plotted.add(block.ids, block.values.T)
             yield block, result
         ours = [*zip(self.training.moments.low, self.training.moments.high)]
         ours += [(codes[0], codes[-1]) for codes in self.training.classes]

@@ -31,8 +31,9 @@ from nichecheck.core.maxent.rules import feature_letters
 
 SIZES = (6, 12, 20, 50, 90)
 REPLICATES = 999
-PEER_FITS = 8
-"""The median of so many is taken, after as many again have warmed the peer up."""
+WARM_UP_FITS = 8
+REPEATS = 15
+"""The median of so many is taken. The sizes take turns, because a machine's speed drifts."""
 
 
 @contextmanager
@@ -67,8 +68,8 @@ def run(algorithm: str, **parameters: object) -> dict[str, object]:
 def jar_seconds(sizes: tuple[int, ...], fits: int) -> list[float]:
     """The warmed-up jar's median time for a random Borneo set of each size."""
     rng, cells = np.random.default_rng(0), data.area(*data.BORNEO).cells
-    sets = [data.draw(rng, cells, size) for size in (50,) * PEER_FITS + sizes * fits]
-    times = [fit["seconds"] for fit in peers.jar_fits(cells, sets)[PEER_FITS:]]
+    sets = [data.draw(rng, cells, size) for size in (50,) * WARM_UP_FITS + sizes * fits]
+    times = [fit["seconds"] for fit in peers.jar_fits(cells, sets)[WARM_UP_FITS:]]
     return np.median(np.reshape(times, (fits, -1)), axis=0).tolist()
 
 
@@ -79,15 +80,10 @@ def fits() -> None:
     rng, cells = np.random.default_rng(0), data.area(*data.BORNEO).cells
     rows = []
     with one_core(), threadpool_limits(1):
-        for size, jar in zip(SIZES, jar_seconds(SIZES, PEER_FITS)):
+        for size, jar, ours in zip(SIZES, jar_seconds(SIZES, REPEATS), _null_fit_seconds()):
             letters = feature_letters("auto", size)
-            elapid = np.median(
-                [
-                    seconds(peers.elapid_fit, cells, data.draw(rng, cells, size), letters)
-                    for _ in range(PEER_FITS)
-                ]
-            )
-            ours = _null_fit_seconds(size)
+            sets = [data.draw(rng, cells, size) for _ in range(REPEATS)]
+            elapid = np.median([seconds(peers.elapid_fit, cells, own, letters) for own in sets])
             drawing = (
                 seconds(SpatialPool(cells).draw, rng, 40, data.draw(rng, cells, size), repeats=5)
                 / 40
@@ -136,28 +132,25 @@ def blas() -> None:
 def own_fits() -> None:
     """Our milliseconds per null fit at each size, for `blas`."""
     with one_core():
-        print(*(f"{1e3 * _null_fit_seconds(size):.3g}" for size in SIZES))
+        print(*(f"{1e3 * own:.3g}" for own in _null_fit_seconds()))
 
 
-def _null_fit_seconds(size: int) -> float:
+def _null_fit_seconds() -> list[float]:
     cells = data.area(*data.BORNEO).cells
-    return seconds(null_points, Study(cells), {"area": Pool(cells)}, [size], repeats=5) / REPLICATES
+    study, pools = Study(cells), {"area": Pool(cells)}
+    times = [seconds(null_points, study, pools, [size]) for size in SIZES * REPEATS]
+    return (np.median(np.reshape(times, (REPEATS, -1)), axis=0) / REPLICATES).tolist()
 
 
 def threads() -> None:
-    """One thread against two, inside QGIS."""
+    """One thread against two in turn, inside QGIS."""
     rows = []
-    for size in (6, 12, 50):
-        given = {
-            "PREDICTORS": data.BORNEO,
-            "SIZES": str(size),
-            "REPLICATES": 3000 if size > 15 else 30_000,
-        }
-        one, two = (
-            seconds(run, "nullauccurve", **given, THREADS=count, repeats=3) for count in (1, 2)
-        )
-        rows.append([size, one, two, one / two])
-    data.print_table("Threads", ["cells", "one, s", "two, s", "ratio"], rows)
+    for size, replicates in ((6, 20_000), (12, 12_000), (20, 4000), (50, 3000)):
+        given = {"PREDICTORS": data.BORNEO, "SIZES": str(size), "REPLICATES": replicates}
+        times = [seconds(run, "nullauccurve", **given, THREADS=count) for count in (1, 2) * 5]
+        one, two = np.median(np.reshape(times, (-1, 2)), axis=0)
+        rows.append([size, f"{replicates:,}", one, two, one / two])
+    data.print_table("Threads", ["cells", "replicates", "one, s", "two, s", "ratio"], rows)
 
 
 def paper() -> None:

@@ -157,35 +157,6 @@ class Stack:
             sum(counts.values())
         )
 
-    def account(self, inside: int, with_data: Ints, valid: int, area: str) -> str:
-        """After a pass, what became of the cells. Raises with the cause if none is left."""
-        if valid:
-            outside = self.grid.window.size - inside
-            gaps = [
-                f"{self.names[i]} {n:,}" for i, n in enumerate(with_data.max() - with_data) if n
-            ]
-            return (
-                f"The {area} has {valid:,} cells with data in every layer. Left out: "
-                f"{inside - valid:,} cells with missing data"
-                + f" and {outside:,} outside the {area}" * bool(outside)
-                + f". Layers with fewer cells than the fullest: {', '.join(gaps)}" * bool(gaps)
-                + "."
-            )
-        if not inside:
-            raise NicheCheckError(
-                f"The {area} holds no cell of the rasters ({self.grid}). Check its CRS and extent."
-            )
-        empty = [name for name, count in zip(self.names, with_data) if not count]
-        if empty:
-            raise NicheCheckError(
-                f"There is no data in the {area} in: {', '.join(empty)}. Leave such layers out, "
-                "or check their NoData values."
-            )
-        raise NicheCheckError(
-            f"No cell of the {area} has data in every layer. The sparsest is "
-            f"'{self.names[with_data.argmin()]}'. Leave it out, or fill its gaps."
-        )
-
     def _windows(self, extent: Window) -> list[Window]:
         """Windows that follow the files' own blocks and never straddle a row of output tiles."""
         if not extent.size:

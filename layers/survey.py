@@ -13,6 +13,7 @@ from ..core.cells import Cells, Reservoir, sample_cells
 from ..core.errors import NicheCheckError
 from ..core.pools import Pool
 from ..core.running import Progress
+from .census import Census
 from .columns import species_key
 from .records import Fate, Records
 from .regions import Region
@@ -165,16 +166,15 @@ def survey(
     found = _RecordCells(stack, records)
     raster = _RasterPools(effort, seed) if effort else None
     classes = {index: np.zeros(0) for index in stack.categorical}
-    inside, with_data = 0, np.zeros(len(stack.bands), int)
+    census = Census(stack)
     for block in stack.blocks(region, progress):
         ids, values = block.ids, block.values.astype(np.float32).T
-        inside += int(np.count_nonzero(block.inside))
-        with_data += block.with_data
+        census.add(block)
         area.add(ids, values)
         found.add(block, ids, raster.add(block, ids, values) if raster else None)
         classes = {i: np.union1d(codes, np.unique(values[:, i])) for i, codes in classes.items()}
         stack.check_classes(list(classes.values()))
-    account = stack.account(inside, with_data, area.seen, "study area")
+    account = census.account("study area")
 
     cells = area.sample()[0]
     used = found.fate == Fate.USED

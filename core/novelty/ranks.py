@@ -44,7 +44,8 @@ class Ranks:
             between_and_at = np.stack([np.minimum(below, above), np.minimum(up_to, above)], axis=1)
             ranks.append(self._pack(between_and_at, len(values), variable))
 
-            first = keys[-1].searchsorted(np.arange(stride + 1) + variable * stride)
+            bins = keys[-1].astype(np.intp) - variable * stride
+            first = np.bincount(bins + 1, minlength=stride + 1).cumsum()
             before = below[first.clip(max=len(below) - 1)]
             after = len(values) - before
             lows.append(self._pack(np.minimum(before[:-1], after[1:]), len(values), variable))
