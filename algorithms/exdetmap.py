@@ -57,14 +57,13 @@ class ExDetMap(Algorithm):
         names, maps = transfer.stack.names, transfer.maps
         exdet = ExDet(transfer.training)
         if exdet.rank < len(names):
-            related = (
-                " These follow exactly from each other: "
-                f"{', '.join(names[i] for i in exdet.related)}." * bool(len(exdet.related))
-            )
-            job.note(
+            note = (
                 f"The {len(names)} predictors have rank {exdet.rank} at float32 precision, "
-                f"and NT2 is taken in that rank.{related}"
+                "and NT2 is taken in that rank."
             )
+            if related := ", ".join(names[i] for i in exdet.related):
+                note += f" These follow exactly from each other: {related}."
+            job.note(note)
         maps.add("OUTPUT", ["ExDet"], ramp=EXDET_RAMP, shown=1)
         maps.add("NT1", ["NT1"], ramp=EXDET_RAMP[:3])
         maps.add("NT2", ["NT2"], ramp=EXDET_RAMP[2:])

@@ -47,10 +47,8 @@ def species_table(
             cells[f"{null}_critical"] = own.critical
             for measure, comparison in own.comparisons.items():
                 stem = f"{null}_{measure}" if measure in extras else null
-                cells[f"{stem}_p"], cells[f"{stem}_ses"] = (
-                    comparison.p_value,
-                    comparison.effect_size,
-                )
+                cells[f"{stem}_p"] = comparison.p_value
+                cells[f"{stem}_ses"] = comparison.effect_size
         return [cells.get(column) for column in columns]
 
     return Rows(columns, map(row, results))

@@ -40,13 +40,8 @@ def fit_species(
             species = MappedSpecies(
                 name, len(own), too_few_cells(len(own), job.integer("MIN_CELLS")) or OK
             )
-            yield (
-                species,
-                own,
-                _background_near(job, setting, records, name)
-                if km and species.status == OK
-                else None,
-            )
+            buffered = km and species.status == OK
+            yield species, own, _background_near(job, setting, records, name) if buffered else None
 
     results = list(job.in_order(partial(_fit, setting.study, protocol), tasks()))
     fitted = [own for own in results if own.distribution]

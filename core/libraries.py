@@ -47,9 +47,8 @@ class LibraryModel:
     penalty: float = 0.0
 
     def score(self, values: Floats) -> Floats:
-        return self._log_odds(self.engine.design(values).clip(self.lowest, self.highest)).astype(
-            np.float32
-        )
+        design = self.engine.design(values).clip(self.lowest, self.highest)
+        return self._log_odds(design).astype(np.float32)
 
     def _log_odds(self, design: Floats) -> Floats:
         if self.engine.name == "elapid":
@@ -110,9 +109,8 @@ class LibraryEngine:
             weights = np.where(present, 1, len(presences) / np.sum(~present))
             estimator.fit(design, present, sample_weight=weights)
         converged = np.max(getattr(estimator, "n_iter_", 0)) < MOST_ITERATIONS
-        return LibraryModel(
-            self, estimator, np.arange(presences.shape[1]), design.min(axis=0), design.max(axis=0)
-        ), converged
+        every = np.arange(presences.shape[1])
+        return LibraryModel(self, estimator, every, design.min(0), design.max(0)), converged
 
     def _estimator(self, cells: int) -> Any:
         if self.name == "elapid":

@@ -111,9 +111,9 @@ class Records:
         """How many records there are, and how many were left out for each reason."""
         counts = np.bincount(self.fate, minlength=len(Fate))
         reasons = [f"{counts[fate]:,} {fate.label}" for fate in Fate if fate and counts[fate]]
-        left_out = f"{len(self.fate) - counts[0]:,} left out" + f" ({', '.join(reasons)})" * bool(
-            reasons
-        )
+        left_out = f"{len(self.fate) - counts[0]:,} left out"
+        if reasons:
+            left_out += f" ({', '.join(reasons)})"
         return f"'{self.source}' has {len(self.fate):,} records: {counts[0]:,} used, {left_out}."
 
     def counts(self) -> dict[str, tuple[int, int]]:
@@ -143,7 +143,7 @@ class Records:
 
 def read_records(table: Table, fields: Fields, heartbeat: Callable[[], None]) -> Records:
     """Read every row. Coordinate columns that the user names win over a layer's geometry."""
-    source = table.features
+    source, wanted = table.features, WANTED
     if source is not None and not table.path and not fields.x and not fields.y:
         kind = QgsWkbTypes.geometryType(source.wkbType())
         if kind == QgsWkbTypes.GeometryType.PointGeometry:
@@ -152,13 +152,15 @@ def read_records(table: Table, fields: Fields, heartbeat: Callable[[], None]) ->
             )
             with table.open(lambda _: True, WANTED) as (header, _):
                 return _parse(table.name, header, _point_rows(source), own, heartbeat, at_end=True)
+        if kind != QgsWkbTypes.GeometryType.NullGeometry:
+            wanted += ". The layer's shapes are not points; 'Centroids' turns them into points"
 
     def is_header(row: list[str]) -> bool:
         x = columns.find_column(row, columns.X_NAMES, fields.x)
         return x is not None and columns.find_column(row, columns.Y_NAMES, fields.y) is not None
 
     chosen = " and ".join(repr(name) for name in (fields.x, fields.y) if name)
-    with table.open(is_header, f"the coordinates in {chosen}" if chosen else WANTED) as found:
+    with table.open(is_header, f"the coordinates in {chosen}" if chosen else wanted) as found:
         return _parse(table.name, *found, fields, heartbeat)
 
 
@@ -220,9 +222,8 @@ def _parse(
     unplaced = np.full(len(code), OFF_GRID)
     fate = np.zeros(len(code), int)
     records = Records(name, names, species is not None, numbers, points, fields.crs, fate, unplaced)
-    records = records.leave_out(absent, Fate.ABSENT).leave_out(
-        numbers == NO_SPECIES, Fate.NO_SPECIES
-    )
+    records = records.leave_out(absent, Fate.ABSENT)
+    records = records.leave_out(numbers == NO_SPECIES, Fate.NO_SPECIES)
     return records.leave_out(~np.isfinite(points).all(axis=1), Fate.NO_COORDINATES)
 
 

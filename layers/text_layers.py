@@ -47,10 +47,8 @@ def table_of(
     # A selection or a filter exists only in QGIS. It can be trusted if QGIS saw every row.
     whole = layer.clone()
     whole.setSubsetString("")
-    with file.open(lambda row: layer.fields().names()[1] in row, "the layer's columns") as (
-        _,
-        rows,
-    ):
+    column = layer.fields().names()[1]
+    with file.open(lambda row: column in row, "the layer's columns") as (_, rows):
         count = sum(any(row) for row in rows)
         if whole.featureCount() < count:
             raise NicheCheckError(

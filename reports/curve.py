@@ -47,10 +47,8 @@ def curve_report(
 
 def _verdict(null: str, curve: Sequence[CurvePoint], verdicts: Sequence[SpeciesResult]) -> str:
     if verdicts:
-        tested, significant = (
-            sum(own.status == OK for own in verdicts),
-            sum(bool(own.significant) for own in verdicts),
-        )
+        tested = sum(own.status == OK for own in verdicts)
+        significant = sum(bool(own.significant) for own in verdicts)
         return (
             f"{significant:,} of the {tested:,} models judged "
             f"are significantly better than the '{null}' null. "

@@ -89,9 +89,8 @@ def model_sentences(run: Run, background: str = "") -> str:
     study, method = run.study, run.study.method
     if method.engine in LIBRARY_WORDS:
         how = f"{LIBRARY_WORDS[method.engine]} (scikit-learn)"
-        how += f", regularization multiplier {method.regularization:g}" * (
-            method.engine == "logistic"
-        )
+        if method.engine == "logistic":
+            how += f", regularization multiplier {method.regularization:g}"
     else:
         features = (
             ", ".join(CLASS_NAMES[letter] for letter in feature_letters(method.features, 1))

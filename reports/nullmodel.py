@@ -86,9 +86,9 @@ def _verdict(results: Sequence[SpeciesResult], nulls: Sequence[str], alpha: floa
             if nulls[0] in own.nulls
         )
         text += f" Against {CHANCE[nulls[0]]}, {easier:,} would pass."
-    return text + f" {len(results) - len(tested):,} more could not be tested." * (
-        len(tested) < len(results)
-    )
+    if len(tested) < len(results):
+        text += f" {len(results) - len(tested):,} more could not be tested."
+    return text
 
 
 def _add_auc_by_cells(page: Page, results: Sequence[SpeciesResult]) -> None:

@@ -101,13 +101,9 @@ def percent(part: float, whole: float = 1) -> str:
     ('33.3%', 'under 0.1%', '0.0%')
     """
     share = part / whole
-    return (
-        "under 0.1%"
-        if 0 < share < 0.0005
-        else "over 99.9%"
-        if 0.9995 <= share < 1
-        else f"{share:.1%}"
-    )
+    if 0 < share < 0.0005:
+        return "under 0.1%"
+    return "over 99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
 
 
 def _tag(name: str, text: str, kind: str = "") -> str:

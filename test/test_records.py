@@ -130,6 +130,15 @@ def test_multipoints_without_a_species_column_are_one_species(clean):
     assert list(outcome(points).values()) == [clean["Aus bus"]]
 
 
+def test_polygons_are_not_taken_for_records():
+    message = refusal(
+        "nullmodeltest",
+        PREDICTORS=write_layers("now", climate()),
+        OCCURRENCES=write_box("range.geojson", 10, 0, 12, 2),
+    )
+    assert "not points" in message
+
+
 @pytest.mark.parametrize("provider", ["ogr", "delimitedtext"])
 def test_a_loaded_gbif_layer_loses_no_row_to_stray_quotes(clean, provider):
     path = write_text("gbif.csv", STRAY_QUOTES)
