@@ -33,7 +33,7 @@ SIZES = (6, 12, 20, 50, 90)
 REPLICATES = 999
 WARM_UP_FITS = 8
 REPEATS = 15
-"""The median of so many is taken. The sizes take turns, because a machine's speed drifts."""
+SPATIAL_SETS = 40
 
 
 @contextmanager
@@ -78,28 +78,23 @@ def fits() -> None:
     from threadpoolctl import threadpool_limits
 
     rng, cells = np.random.default_rng(0), data.area(*data.BORNEO).cells
-    rows = []
+    pool, rows = SpatialPool(cells), []
+
+    def elapid_fit(size: int) -> None:
+        peers.elapid_fit(cells, data.draw(rng, cells, size), feature_letters("auto", size))
+
+    def spatial_sets(size: int) -> None:
+        pool.draw(rng, SPATIAL_SETS, data.draw(rng, cells, size))
+
     with one_core(), threadpool_limits(1):
-        for size, jar, ours in zip(SIZES, jar_seconds(SIZES, REPEATS), _null_fit_seconds()):
-            letters = feature_letters("auto", size)
-            sets = [data.draw(rng, cells, size) for _ in range(REPEATS)]
-            elapid = np.median([seconds(peers.elapid_fit, cells, own, letters) for own in sets])
-            drawing = (
-                seconds(SpatialPool(cells).draw, rng, 40, data.draw(rng, cells, size), repeats=5)
-                / 40
-            )
-            rows.append(
-                [
-                    size,
-                    letters,
-                    1e3 * ours,
-                    jar,
-                    round(jar / ours),
-                    elapid,
-                    round(elapid / ours),
-                    1e3 * drawing,
-                ]
-            )
+        jars = jar_seconds(SIZES, REPEATS)
+        times = _in_turns(_null_distribution(), elapid_fit, spatial_sets)
+    for size, jar, (whole, elapid, drawing) in zip(SIZES, jars, times):
+        ours = whole / REPLICATES
+        ratios = [jar, round(jar / ours), elapid, round(elapid / ours)]
+        rows.append(
+            [size, feature_letters("auto", size), 1e3 * ours, *ratios, 1e3 * drawing / SPATIAL_SETS]
+        )
     header = [
         "cells",
         "features",
@@ -132,14 +127,19 @@ def blas() -> None:
 def own_fits() -> None:
     """Our milliseconds per null fit at each size, for `blas`."""
     with one_core():
-        print(*(f"{1e3 * own:.3g}" for own in _null_fit_seconds()))
+        print(*(f"{1e3 * own / REPLICATES:.3g}" for (own,) in _in_turns(_null_distribution())))
 
 
-def _null_fit_seconds() -> list[float]:
+def _null_distribution() -> Callable[[int], object]:
     cells = data.area(*data.BORNEO).cells
     study, pools = Study(cells), {"area": Pool(cells)}
-    times = [seconds(null_points, study, pools, [size]) for size in SIZES * REPEATS]
-    return (np.median(np.reshape(times, (REPEATS, -1)), axis=0) / REPLICATES).tolist()
+    return lambda size: null_points(study, pools, [size], replicates=REPLICATES)
+
+
+def _in_turns(*works: Callable[[int], object]) -> list[list[float]]:
+    """By size, each work's median seconds. They take turns, because a machine's speed drifts."""
+    times = [[[seconds(work, size) for work in works] for size in SIZES] for _ in range(REPEATS)]
+    return np.median(times, axis=0).tolist()
 
 
 def threads() -> None:

@@ -1,4 +1,4 @@
-"""Names for the array types in signatures, and two operations that numpy lacks."""
+"""Names for the array types in signatures, and a few operations that numpy lacks."""
 
 from typing import Any
 
@@ -38,3 +38,8 @@ def count_below(rows: Floats, values: Floats) -> Ints:
         position += (flat[half - 1 :].take(position) < values) * half
         length -= half
     return position + (flat.take(position) < values) - start
+
+
+def take_rows(array: Floats, rows: Ints) -> Floats:
+    """array[rows], in the array's own memory order."""
+    return array.T.take(rows, axis=-1).T if np.isfortran(array) else array[rows]

@@ -17,7 +17,7 @@ GOLDEN_RATIO = (5**0.5 - 1) / 2
 TURNS = 4
 """So many different samples are taken in turn, because one sample would repeat its errors."""
 SKETCH_CELLS = 64
-CACHED_VALUES = 350_000
+CACHED_VALUES = 500_000
 """Hessians are worked out from about so many values at a time, which stay near the core."""
 
 
@@ -40,7 +40,8 @@ class Curvature:
         lots = _places_in_line(columns[is_plain] if is_plain.any() else columns) * GOLDEN_RATIO
         shifts = (np.arange(TURNS)[:, None] + 0.5) / TURNS
         self._priorities = (self._leverage / ((lots + shifts) % 1)).astype(np.float32)
-        cells, weights, _ = self.sample(np.ones_like(columns[:1]), SKETCH_CELLS, 0)
+        even = np.ones_like(columns[:1])
+        cells, weights, _ = self.sample(even, even.sum(axis=1) / SKETCH_CELLS, 0)
         self._sketch_columns, self._sketch_weights = columns[:, cells[0]], weights
 
     def sketch(self, shapes: Shapes) -> Floats:
@@ -68,8 +69,8 @@ class Curvature:
         weights = np.concatenate([presence_mass, weights], axis=1, dtype=np.float32)
         hessians = np.zeros((sets, slots, slots), np.float32)
         # Sets with equally many features go together, as few as fit in the cache.
-        order = np.argsort(used)[np.count_nonzero(used == 0) :]
-        values = int((used + len(self._columns) * (used > 0)) @ (counts + count))
+        order = np.argsort(used)
+        values = int((used + len(self._columns)) @ (counts + count))
         for part in np.array_split(order, min(len(order), 1 + values // CACHED_VALUES)):
             most, size = used[part[-1]], count + counts[part].max()
             hessians[part, :most, :most] = self._covariances(
@@ -82,10 +83,10 @@ class Curvature:
         hessians *= (1 + 1.5 * used / (counts + count)).astype(np.float32)[:, None, None]
         return hessians
 
-    def sample(self, mass: Floats, sizes: Floats | float, turn: int) -> Sample:
-        """About `sizes` cells for each row of mass."""
+    def sample(self, mass: Floats, bar: Floats, turn: int) -> Sample:
+        """For each row of mass, about one cell per `bar` of it, and more where it is extreme."""
         sets, cells = mass.shape
-        bar = (np.einsum("sc,c->s", mass, self._leverage) / sizes).astype(np.float32)
+        bar = bar.astype(np.float32)
         standing = mass * self._priorities[turn % TURNS]
         drawn = np.flatnonzero(np.greater(standing, bar[:, None], order="C"))
         counts = np.diff(drawn.searchsorted(np.arange(sets + 1) * cells))
@@ -128,7 +129,7 @@ def _leverage(plain: Floats) -> Floats:
         up_to = np.cumsum(counts)
         tail = np.minimum(up_to, cells - up_to + counts)[which] / cells
         leverage += 0.3 / (tail + 0.002) / len(plain)
-    return leverage.astype(np.float32)
+    return (leverage / leverage.mean()).astype(np.float32)
 
 
 def _places_in_line(columns: Floats) -> Ints:

@@ -21,8 +21,6 @@ class DenseFeatures:
         self.shapes = Shapes.of(np.arange(len(columns))[run])
         self._run = run
         self._columns = columns[run]
-        runs = [slice(start, start + BLOCK) for start in range(0, columns.shape[1], BLOCK)]
-        self._blocks = [(cells, self._columns[:, cells].copy()) for cells in runs]
         self._lowest, self._highest = self._columns.min(axis=1), self._columns.max(axis=1)
         self._is_class = ~np.isnan(terms.code[run])
         self._unused = (terms.is_plain & ("l" not in letters) | (terms.scale == 0))[run]
@@ -55,8 +53,11 @@ class DenseFeatures:
 
     def sums(self, mass: Floats, located: Floats, added_mass: Floats) -> Floats:
         mass, sums = np.ascontiguousarray(mass), sum_products("sc,stc->st", added_mass, located)
-        for run, columns in self._blocks:
-            sums += np.einsum("sc,tc->st", mass[:, run], columns)
+        # Few sets gain little from the cache, and would spend their time on the calls.
+        step = BLOCK * max(1, 64 // len(mass))
+        for start in range(0, mass.shape[1], step):
+            run = slice(start, start + step)
+            sums += np.einsum("sc,tc->st", mass[:, run], self._columns[:, run])
         return sums.T
 
     def leaders(self, merit: Floats) -> Ints:

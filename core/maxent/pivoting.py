@@ -21,9 +21,8 @@ def newton_goal(
     With its sign fixed, a weight's penalty is linear, and `slope` includes it. Features can be
     exactly collinear, so the diagonal is raised by the share `ridge`.
     """
-    used = np.count_nonzero(signs, axis=1)
-    order = np.argsort(used)[np.count_nonzero(used == 0) :]
-    goal = np.zeros_like(weights)
+    order = np.argsort(np.count_nonzero(signs, axis=1))
+    goal = np.empty_like(weights)
     hessians = hessians[order].astype(np.float64)
     diagonal = np.einsum("sii->si", hessians)
     diagonal += ridge * (diagonal + 1e-18)

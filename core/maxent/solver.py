@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, sum_products
+from ..arrays import Flags, Floats, Ints, sum_products, take_rows
 from .curvature import Curvature
 from .features import Features
 from .pivoting import newton_goal
@@ -37,11 +37,9 @@ class Solutions:
 
 
 @dataclass
-class _Point:
-    """What some weights give."""
+class _Spread:
+    """How some weights spread the mass."""
 
-    background: Floats
-    presences: Floats
     mass: Floats
     """exp(score - mean presence score), which cannot overflow at any point worth keeping"""
     added_mass: Floats
@@ -51,6 +49,18 @@ class _Point:
     @property
     def objective(self) -> Floats:
         return np.log(self.total) + self.penalty
+
+    def keep(self, rows: Ints) -> _Spread:
+        mass = take_rows(self.mass, rows) if len(self.mass) > 1 else self.mass
+        return _Spread(mass, self.added_mass[rows], self.total[rows], self.penalty[rows])
+
+
+@dataclass
+class _Point(_Spread):
+    """The same, with the scores."""
+
+    background: Floats
+    presences: Floats
 
 
 class Solver:
@@ -71,14 +81,13 @@ class Solver:
             np.arange(count), presences, added, targets.T, penalties.T, empty.astype(int), empty
         )
         # With no weights yet every set has the same even mass, so one row serves for all.
-        total = cells + added.sum(axis=1)
         point = _Point(
-            np.broadcast_to(np.float32(0), (count, cells)),
-            np.zeros_like(presences[:, 0]),
-            np.ones((1, cells), np.float32),
-            added.astype(np.float32),
-            total,
-            np.zeros(count),
+            mass=np.ones((1, cells), np.float32),
+            added_mass=added.astype(np.float32),
+            total=cells + added.sum(axis=1),
+            penalty=np.zeros(count),
+            background=np.broadcast_to(np.float32(0), (count, cells)),
+            presences=np.zeros_like(presences[:, 0]),
         )
         solutions = Solutions(
             [empty] * count,
@@ -99,38 +108,39 @@ class Solver:
                 tolerances = TOLERANCE * np.clip(error, 0.05, 1)
             converged = error <= (tolerances[sets.number] if round_ else 0)
             done = converged | np.isnan(error) | (round_ == MOST_ROUNDS)
+            slope = gradient[np.arange(len(done))[:, None], sets.chosen]
+            spread: _Spread = point
             if done.any():
                 _record(solutions, sets, point, np.flatnonzero(done), converged)
-            if done.all():
-                break
-            signs[done] = 0
-            goal, values = self._newton_step(sets, point, gradient, signs, error, round_)
-            ceiling = point.objective + ROUNDING
-            if done.any():
+                if done.all():
+                    break
                 rest = np.flatnonzero(~done)
-                sets, located = sets.keep(rest), [own[rest] for own in located]
-                goal, values, ceiling = goal[rest], values[rest], ceiling[rest]
-            point = self._descend(sets, goal, values, ceiling)
+                sets, spread = sets.keep(rest), point.keep(rest)
+                slope, signs, error = slope[rest], signs[rest], error[rest]
+                located = [own[rest] for own in located]
+            goal, values = self._newton_step(sets, spread, slope, signs, error, round_)
+            point = self._descend(sets, goal, values, spread.objective + ROUNDING)
         return solutions
 
     def _newton_step(
-        self, sets: Sets, point: _Point, gradient: Floats, signs: Floats, error: Floats, round_: int
+        self, sets: Sets, spread: _Spread, slope: Floats, signs: Floats, error: Floats, round_: int
     ) -> tuple[Floats, Floats]:
         """The weights at the minimum of the quadratic model, and the features at the presences."""
         rows = np.arange(len(signs))[:, None]
         shapes = self.features.shapes.take(sets.chosen)
         values = shapes.apply(sets.presences[rows, shapes.column])
-        slope = gradient[rows, sets.chosen] + signs * sets.rates(signs != 0)
+        slope = slope + signs * sets.rates(signs != 0)
 
         # Against overshoot, the presences stand in for where the mass has yet to move.
         count = values.shape[2]
         share = 0.45 * 0.8**round_ * error / (error + 2)
-        presence_mass = np.outer(point.total * share / count, np.ones(count))
-        presence_mass[:, : sets.added.shape[1]] += point.added_mass
+        presence_mass = np.outer(spread.total * share / count, np.ones(count))
+        presence_mass[:, : sets.added.shape[1]] += spread.added_mass
         used = np.count_nonzero(signs, axis=1)
         # A fit that drags on gets an ever larger sample, up to the exact Hessian.
         sizes = (190 + 11 * (used if round_ else sets.newcomers)) * 1.2 ** max(round_ - 7, 0)
-        sample = self._curvature.sample(point.mass, sizes, round_)
+        bar = (spread.total if round_ else spread.mass.sum(axis=1)) / sizes
+        sample = self._curvature.sample(spread.mass, bar, round_)
         hessians = self._curvature.hessians(shapes, used, values, presence_mass, sample)
         # The ridge fades to just above float32 rounding, or weak penalties would converge slowly.
         ridge = max(1e-3 * 0.7**round_, 2e-5)
@@ -161,7 +171,7 @@ class Solver:
             added_mass = np.where(added, np.exp(presences[:, : added.shape[1]] - shift), 0)
             total = _row_sums(mass) + added_mass.sum(axis=1)
         penalty = (np.abs(goal) * sets.rates(goal != 0)).sum(axis=1)[rows]
-        return _Point(background, presences, mass, added_mass, total, penalty)
+        return _Point(mass, added_mass, total, penalty, background, presences)
 
 
 def _row_sums(mass: Floats) -> Floats:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints
+from ..arrays import Flags, Floats, Ints, take_rows
 from .curvature import Curvature
 from .features import Features
 
@@ -37,12 +37,8 @@ class Sets:
         return min(max(int(0.6 * self.presences.shape[2]), 6), 16)
 
     def keep(self, rows: Ints) -> Sets:
-        """These sets alone, with every array in its own memory order."""
-        kept = (
-            array.T.take(rows, axis=-1).T if np.isfortran(array) else array[rows]
-            for array in vars(self).values()
-        )
-        return Sets(*kept)
+        """These sets alone."""
+        return Sets(*(take_rows(array, rows) for array in vars(self).values()))
 
     def rates(self, in_use: Flags) -> Floats:
         """The penalty per unit of weight in these slots, and 0 in the others."""
