@@ -17,7 +17,7 @@ GOLDEN_RATIO = (5**0.5 - 1) / 2
 TURNS = 4
 """So many different samples are taken in turn, because one sample would repeat its errors."""
 SKETCH_CELLS = 64
-CACHED_VALUES = 500_000
+CACHED_VALUES = 400_000
 """Hessians are worked out from about so many values at a time, which stay near the core."""
 
 
@@ -79,8 +79,9 @@ class Curvature:
                 cells[part, :size],
                 weights[part, :size],
             )
-        # The inverse of a sample's covariance is too large, the more so the smaller the sample.
-        hessians *= (1 + 1.5 * used / (counts + count)).astype(np.float32)[:, None, None]
+        # With more than a few features, the inverse of a sample's covariance is too large.
+        excess = 1.8 * np.maximum(used - 6, 0) / (counts + count)
+        hessians *= (1 + excess).astype(np.float32)[:, None, None]
         return hessians
 
     def sample(self, mass: Floats, bar: Floats, turn: int) -> Sample:

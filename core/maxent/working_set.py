@@ -34,7 +34,7 @@ class Sets:
     @property
     def newcomers(self) -> int:
         """How many features may join in a round. Few presences support few features."""
-        return min(max(int(0.6 * self.presences.shape[2]), 6), 16)
+        return min(max(int(0.6 * self.presences.shape[2]), 4), 16)
 
     def keep(self, rows: Ints) -> Sets:
         """These sets alone."""
