@@ -145,9 +145,9 @@ def _in_turns(*works: Callable[[int], object]) -> list[list[float]]:
 def threads() -> None:
     """One thread against two in turn, inside QGIS."""
     rows = []
-    for size, replicates in ((6, 20_000), (12, 12_000), (20, 4000), (50, 3000)):
+    for size, replicates in ((6, 30_000), (12, 30_000), (20, 6000), (50, 6000)):
         given = {"PREDICTORS": data.BORNEO, "SIZES": str(size), "REPLICATES": replicates}
-        times = [seconds(run, "nullauccurve", **given, THREADS=count) for count in (1, 2) * 5]
+        times = [seconds(run, "nullauccurve", **given, THREADS=count) for count in (1, 2) * 3]
         one, two = np.median(np.reshape(times, (-1, 2)), axis=0)
         rows.append([size, f"{replicates:,}", one, two, one / two])
     data.print_table("Threads", ["cells", "replicates", "one, s", "two, s", "ratio"], rows)

@@ -17,7 +17,7 @@ GOLDEN_RATIO = (5**0.5 - 1) / 2
 TURNS = 4
 """So many different samples are taken in turn, because one sample would repeat its errors."""
 SKETCH_CELLS = 64
-CACHED_VALUES = 400_000
+CACHED_VALUES = 330_000
 """Hessians are worked out from about so many values at a time, which stay near the core."""
 
 
@@ -34,7 +34,7 @@ class Curvature:
     """Samples cells in proportion to their mass and to how extreme their values are."""
 
     def __init__(self, columns: Floats, is_plain: Flags) -> None:
-        self._columns = columns
+        self._columns, self._shared = columns, max(int(is_plain.sum()), 1)
         self._leverage = _leverage(columns[is_plain])
         # Evenly spread numbers in place of random ones: no seed, and a more balanced sample.
         lots = _places_in_line(columns[is_plain] if is_plain.any() else columns) * GOLDEN_RATIO
@@ -42,12 +42,16 @@ class Curvature:
         self._priorities = (self._leverage / ((lots + shifts) % 1)).astype(np.float32)
         even = np.ones_like(columns[:1])
         cells, weights, _ = self.sample(even, even.sum(axis=1) / SKETCH_CELLS, 0)
-        self._sketch_columns, self._sketch_weights = columns[:, cells[0]], weights
+        self._sketch_columns, self._sketch_weights = (
+            columns[:, cells[0]],
+            weights[0] / weights.sum(),
+        )
 
     def sketch(self, shapes: Shapes) -> Floats:
         """(sets, features, cells) values whose products sum to rough covariances at even mass."""
         values = shapes.apply(self._sketch_columns[shapes.column])
-        _centre(values.swapaxes(0, 1), self._sketch_weights)
+        values -= np.einsum("sfc,c->sf", values, self._sketch_weights)[:, :, None]
+        values *= np.sqrt(self._sketch_weights)
         return values
 
     def hessians(
@@ -64,24 +68,27 @@ class Curvature:
         the features' values.
         """
         sets, slots, count = presences.shape
-        cells, weights, counts = (np.broadcast_to(part, (sets, *part.shape[1:])) for part in sample)
-        cells = np.hstack([np.zeros((sets, count), np.intp), cells])
-        weights = np.concatenate([presence_mass, weights], axis=1, dtype=np.float32)
-        hessians = np.zeros((sets, slots, slots), np.float32)
         # Sets with equally many features go together, as few as fit in the cache.
         order = np.argsort(used)
-        values = int((used + len(self._columns)) @ (counts + count))
-        for part in np.array_split(order, min(len(order), 1 + values // CACHED_VALUES)):
-            most, size = used[part[-1]], count + counts[part].max()
-            hessians[part, :most, :most] = self._covariances(
-                shapes.take((part, np.arange(most)[:, None])),
-                presences[part, :most],
-                cells[part, :size],
-                weights[part, :size],
-            )
+        cells, weights, counts = (part.take(order, axis=0, mode="clip") for part in sample)
+        cells = np.hstack([np.zeros((sets, count), np.intp), cells])
+        weights = np.concatenate([presence_mass[order], weights], axis=1, dtype=np.float32)
+        used, sizes = used[order], counts + count
         # With more than a few features, the inverse of a sample's covariance is too large.
-        excess = 1.8 * np.maximum(used - 6, 0) / (counts + count)
-        hessians *= (1 + excess).astype(np.float32)[:, None, None]
+        inflation = 1 + 1.8 * np.maximum(used - 6, 0) / sizes
+        weights /= np.einsum("sc->s", weights)[:, None]
+        roots = np.sqrt(weights * inflation.astype(np.float32)[:, None])
+        shapes = shapes.take((order, np.arange(slots)[:, None]))
+        presences = presences[order].swapaxes(0, 1)
+
+        hessians = np.zeros((sets, slots, slots), np.float32)
+        parts = 1 + int((used + self._shared) @ sizes) // CACHED_VALUES
+        step = -(-sets // parts)
+        for start in range(0, sets, step):
+            part = slice(start, start + step)
+            most, at = used[part][-1], (part, slice(sizes[part].max()))
+            ring = self._ring(shapes.take((slice(most), part)), cells[at], presences[:most, part])
+            hessians[order[part], :most, :most] = _covariances(ring, most, weights[at], roots[at])
         return hessians
 
     def sample(self, mass: Floats, bar: Floats, turn: int) -> Sample:
@@ -99,26 +106,20 @@ class Curvature:
         weights[filled] = np.maximum(mass[owner, drawn], bar[owner] / self._leverage[drawn])
         return Sample(chosen, weights, counts)
 
-    def _covariances(
-        self, shapes: Shapes, presences: Floats, cells: Ints, weights: Floats
-    ) -> Floats:
-        """`shapes` is (slots, sets). `cells` and `weights` begin with places for the presences."""
-        sets, slots, count = presences.shape
+    def _ring(self, shapes: Shapes, cells: Ints, presences: Floats) -> Floats:
+        """(slots, sets, cells) values, the presences first, with room for half the slots again."""
+        slots, sets, count = presences.shape
         ring = np.empty((slots + slots // 2, *cells.shape), np.float32)
-        columns = self._columns[: shapes.column.max() + 1].take(cells, axis=1, mode="wrap")
+        # Many hinges share each plain column, so those are read once, and the others by feature.
+        plain = self._columns[: self._shared].take(cells, axis=1, mode="wrap")
         rows = shapes.column * sets + np.arange(sets)
-        columns.reshape(-1, cells.shape[1]).take(rows, axis=0, out=ring[:slots], mode="wrap")
-        values = shapes.apply(ring[:slots])
-        values[:, :, :count] = presences.swapaxes(0, 1)
-        _centre(values, weights)
-
-        # With the slots in a ring, pairing each with the next half of them covers every pair.
-        ring[slots:] = ring[: slots // 2]
-        by_slot, by_set, by_cell = ring.strides
-        shape = (sets, slots, slots // 2 + 1, cells.shape[1])
-        ahead = np.ndarray(shape, ring.dtype, ring, strides=(by_set, by_slot, by_slot, by_cell))
-        products = np.einsum("fsc,sfdc->sfd", values, ahead, order="C")
-        return products.reshape(sets, -1).take(_ring_positions(slots), axis=1)
+        plain.reshape(-1, cells.shape[1]).take(rows, axis=0, out=ring[:slots], mode="clip")
+        slot, owner = np.nonzero(shapes.column >= self._shared)
+        if len(slot):
+            starts = shapes.column[slot, owner] * self._columns.shape[1]
+            ring[slot, owner] = self._columns.take(starts[:, None] + cells[owner], mode="wrap")
+        shapes.apply(ring[:slots])[:, :, :count] = presences
+        return ring
 
 
 def _leverage(plain: Floats) -> Floats:
@@ -146,11 +147,18 @@ def _places_in_line(columns: Floats) -> Ints:
     return np.argsort(order)
 
 
-def _centre(values: Floats, weights: Floats) -> None:
-    """Centre and scale (slots, sets, cells) values in place, so products sum to covariances."""
-    weights = weights / np.einsum("sc->s", weights)[:, None]
+def _covariances(ring: Floats, slots: int, weights: Floats, roots: Floats) -> Floats:
+    """With the slots in a ring, pairing each with the next half of them covers every pair."""
+    values = ring[:slots]
     values -= np.einsum("fsc,sc->fs", values, weights)[:, :, None]
-    values *= np.sqrt(weights)
+    values *= roots
+    ring[slots:] = ring[: slots // 2]
+    by_slot, by_set, by_cell = ring.strides
+    sets, cells = weights.shape
+    shape = (sets, slots, slots // 2 + 1, cells)
+    ahead = np.ndarray(shape, ring.dtype, ring, strides=(by_set, by_slot, by_slot, by_cell))
+    products = np.einsum("fsc,sfdc->sfd", values, ahead, order="C")
+    return products.reshape(sets, -1).take(_ring_positions(slots), axis=1)
 
 
 @lru_cache(128)

@@ -48,7 +48,7 @@ class Shapes:
         """The fields, in order."""
         return self.column, self.knot, self.floor, self.ceiling, self.step
 
-    def take(self, which: Ints | tuple[Ints, Ints]) -> Shapes:
+    def take(self, which: Ints | tuple[Ints | slice, ...]) -> Shapes:
         """The features at these positions, in an array of any shape."""
         return Shapes(*(array[which] for array in self.parts))
 

@@ -28,11 +28,11 @@ def newton_goal(
     diagonal += ridge * (diagonal + 1e-18)
     target = sum_products("sij,sj->si", hessians, weights[order]) - slope[order]
     goal[order] = _minimise_with_signs(hessians, target, signs[order])
-    return goal
+    return goal * signs
 
 
 def _minimise_with_signs(hessian: Floats, target: Floats, signs: Floats) -> Floats:
-    """Minimise x'Hx / 2 - target'x, where each x is 0 or has its sign. H is overwritten.
+    """The |x| that minimises x'Hx / 2 - target'x, if each x is 0 or has its sign. Overwrites H.
 
     Guess which variables are not 0, solve for those, and swap all that break the optimality
     conditions. When that stops helping, swap only the last one, which is certain to end
@@ -53,10 +53,10 @@ def _minimise_with_signs(hessian: Floats, target: Floats, signs: Floats) -> Floa
     for _ in range(MOST_PIVOTS):
         # An overwhelming diagonal holds a variable at 0, and is less work than clearing its row.
         np.einsum("sii->si", hessian)[:] = np.where(free, diagonal, OVERWHELMING)
-        trial = _solve(hessian, target, lengths[unsolved])
+        along = _solve(hessian, target, lengths[unsolved]) * signs
         # What such a variable still gets has the sign of the force on it.
-        wrong = np.where(free, trial * signs < 0, trial * signs > LEAST_FORCE / OVERWHELMING)
-        solution[unsolved] = np.where(free & ~wrong, trial, 0)
+        wrong = np.where(free, along < 0, along > LEAST_FORCE / OVERWHELMING)
+        solution[unsolved] = along
 
         count = wrong.sum(axis=1)
         patience = np.where(count < fewest, PATIENCE, patience - 1)
@@ -73,7 +73,7 @@ def _minimise_with_signs(hessian: Floats, target: Floats, signs: Floats) -> Floa
             unsolved, hessian, diagonal, target, signs, free, fewest, patience = (
                 part[rest] for part in state
             )
-    return solution
+    return np.where(solution > OVERWHELMING**-0.5, solution, 0)
 
 
 def _solve(matrices: Floats, targets: Floats, lengths: Ints) -> Floats:
