@@ -79,7 +79,10 @@ def test_sums_scores_and_penalties_equal_those_of_the_whole_feature_matrix(seed)
     rng = np.random.default_rng(seed)
     # Many values, few values and only two. Some presences lie beyond the background's range.
     values = np.stack([rng.lognormal(size=700), rng.poisson(9, 700), rng.integers(2, size=700)], 1)
+    # As in real layers, the highest values may differ only by rounding.
+    values[:3, 1] = (values[:, 1].max() + 1) * (1 + 3e-7 * np.arange(3) * (seed % 2))
     cells = values[rng.integers(700, size=(3, 20))] * rng.uniform(0.7, 1.6, (3, 20, 3)) - 0.1
+    cells[:, 0, 1] = 40
     features = Features(Background(values.astype(np.float32)), "lqhpt")
     shapes, added = features.shapes, features.terms.columns(cells.astype(np.float32))
     matrix = shapes.apply(features.columns[shapes.column]).astype(float)

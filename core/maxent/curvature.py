@@ -42,10 +42,8 @@ class Curvature:
         self._priorities = (self._leverage / ((lots + shifts) % 1)).astype(np.float32)
         even = np.ones_like(columns[:1])
         cells, weights, _ = self.sample(even, even.sum(axis=1) / SKETCH_CELLS, 0)
-        self._sketch_columns, self._sketch_weights = (
-            columns[:, cells[0]],
-            weights[0] / weights.sum(),
-        )
+        self._sketch_columns = columns[:, cells[0]]
+        self._sketch_weights = weights[0] / weights.sum()
 
     def sketch(self, shapes: Shapes) -> Floats:
         """(sets, features, cells) values whose products sum to rough covariances at even mass."""
@@ -70,6 +68,7 @@ class Curvature:
         sets, slots, count = presences.shape
         # Sets with equally many features go together, as few as fit in the cache.
         order = np.argsort(used)
+        # Clipping hands a single row to every set.
         cells, weights, counts = (part.take(order, axis=0, mode="clip") for part in sample)
         cells = np.hstack([np.zeros((sets, count), np.intp), cells])
         weights = np.concatenate([presence_mass[order], weights], axis=1, dtype=np.float32)

@@ -55,6 +55,7 @@ class Curves:
         self._lines = Polylines(
             plain, [choose_knots(column, knot_budget(predictors)) for column in plain]
         )
+        self._range = plain.min(axis=1), plain.max(axis=1)
         nodes = self._lines.nodes
         self._knots = _both_ways(nodes, slice(1, None))
         self._is_knot = (self._knots > nodes[0]) & (self._knots < nodes[-1])
@@ -86,7 +87,7 @@ class Curves:
         deviation = rules.sample_deviation(mean, accumulate(square), count)
 
         # Presences join the background, so they can widen a hinge's range.
-        lowest, highest = self._lines.nodes[[0, -1]]
+        lowest, highest = self._range
         ends = [np.minimum(lowest, values.min(2)).T, np.maximum(highest, values.max(2)).T]
         span = np.abs(np.stack(ends) - self._knots[..., None])
         span[~self._is_knot] = np.inf

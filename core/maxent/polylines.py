@@ -18,17 +18,20 @@ from .sparse import rows_matrix
 FEW_VALUES = 0.3
 """With fewer distinct values per cell than this, it pays to blend each value only once."""
 
+MARGIN = 0.1
+"""Presences can lie beyond the background. A narrow last interval would give them huge shares."""
+
 
 class Polylines:
-    """The nodes of a predictor are its lowest value, its knots and its highest value."""
+    """The nodes of a predictor are its knots, and one beyond each end of its range."""
 
     def __init__(self, plain: Floats, knots: list[Floats]) -> None:
         from scipy import sparse
 
         self.intervals = intervals = Intervals(knots)
-        self.nodes = np.vstack(
-            [plain.min(axis=1), np.where(intervals.is_knot, intervals.knots, plain.max(axis=1))]
-        ).astype(np.float32)
+        first, last = plain.min(axis=1) - MARGIN, plain.max(axis=1) + MARGIN
+        others = np.where(intervals.is_knot, intervals.knots, last)
+        self.nodes = np.vstack([first, others]).astype(np.float32)
         self.shape = (len(self.nodes) + 1, len(plain))
         rows, shares = self.blend(plain)
         own = map(self._factors, plain, rows.swapaxes(0, 1) // len(plain), shares.swapaxes(0, 1))
