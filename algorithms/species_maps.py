@@ -123,6 +123,7 @@ def map_species(
             cells += block.values.shape[1]
             if not group.start and block.values.size:
                 highest = np.maximum(highest, predictions[0].max(axis=1))
+            if area and block.values.size:
                 ranges[:, 0] = np.minimum(ranges[:, 0], block.values.min(axis=1))
                 ranges[:, 1] = np.maximum(ranges[:, 1], block.values.max(axis=1))
     for own, count in zip(fitted, present):

@@ -40,6 +40,17 @@ def count_below(rows: Floats, values: Floats) -> Ints:
     return position + (flat.take(position) < values) - start
 
 
+def pick(array: Floats, rows: Ints, columns: Ints) -> Floats:
+    """array[rows[:, None], columns], but sooner and with fewer turns at the interpreter lock.
+
+    >>> pick(np.array([[1, 2, 3], [4, 5, 6]]).T, np.array([2, 0]), np.array([[1], [0]])).tolist()
+    [[6], [1]]
+    """
+    if np.isfortran(array):
+        return array.T.take(columns * len(array) + rows[:, None])
+    return array.take(columns + rows[:, None] * array.shape[1])
+
+
 def take_rows(array: Floats, rows: Ints) -> Floats:
     """array[rows], in the array's own memory order."""
     return array.T.take(rows, axis=-1).T if np.isfortran(array) else array[rows]

@@ -78,7 +78,7 @@ def fit_distribution(study: Study, cells: Cells, protocol: Protocol) -> Distribu
         sets = cells.take(np.sort(trainings[start : start + size], axis=1))
         fits = study.fit(sets)
         unconverged += int(np.sum(~fits.converged))
-        for number, background in enumerate(full_backgrounds(study, sets, fits)[1]):
+        for number, background in enumerate(full_backgrounds(fits)[1]):
             model, scale = fits.model(number), metrics.Scale.over(background)
             presences = fits.presences[number]
             unseen = model.score(cells.values[tests[start + number]])

@@ -42,6 +42,8 @@ class Fits:
     """(sets, background cells)"""
     presences: Floats
     """(sets, presence cells)"""
+    added: Flags
+    """(sets, presence cells) those that joined the background"""
     converged: Flags
     """(sets,)"""
     model: Callable[[int], Model]
@@ -51,7 +53,7 @@ class Engine(Protocol):
     """A modelling method, prepared for one background. It is shared between threads."""
 
     def batch_size(self, cells: int) -> int:
-        """How many sets of this size make a task that is efficient, yet soon done."""
+        """How many sets of this size are drawn from one seed. A task fits up to two batches."""
 
     def describe(self, cells: int) -> str:
         """The form of the model for a set of this size, such as its feature classes."""

@@ -94,6 +94,7 @@ class LibraryEngine:
         return Fits(
             np.array([model.score(self._background) for model in models]),
             np.array([model.score(own) for model, own in zip(models, presences)]),
+            outside,
             np.array(converged),
             models.__getitem__,
         )

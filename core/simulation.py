@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import limits
-from .arrays import Flags, Floats
+from .arrays import Flags, Floats, Ints
 from .cells import Cells
 from .errors import NicheCheckError
 from .libraries import TREE_ENGINES
@@ -18,6 +18,8 @@ from .pools import NULLS, Pool
 from .running import Progress, run_tasks
 from .statistics import STATISTICS
 from .study import Study
+
+PAIRED_FROM = 8
 
 
 @dataclass(frozen=True)
@@ -117,11 +119,10 @@ def simulate(
     tasks, owners, costs = [], [], []
     for owner, request in enumerate(requests):
         size = sizes[request.cells]
-        for start in range(0, request.replicates, size):
-            count = min(size, request.replicates - start)
-            tasks.append((request, start, size, count))
+        for replicates in _shares(request.replicates, size):
+            tasks.append((request, replicates, size))
             owners.append(owner)
-            costs.append(count * np.sqrt(request.cells) / size)
+            costs.append(len(replicates) * np.sqrt(request.cells) / size)
 
     batches: list[list[Measured]] = [[] for _ in requests]
     done, total = 0.0, sum(costs)
@@ -133,25 +134,41 @@ def simulate(
     return [_join(own) for own in batches]
 
 
-def draw_sets(experiment: Experiment, request: Request, start: int, size: int) -> Cells:
-    """The batch of a null request that begins with replicate `start`."""
+def draw_positions(experiment: Experiment, request: Request, start: int, size: int) -> Ints:
+    """The batch of a null request that begins with replicate `start`, as positions in its pool."""
     null, like = str(request.null), request.like
     identity = like if isinstance(like, int) else zlib.crc32(like.ids.astype("<i8").tobytes())
     rng = np.random.default_rng([experiment.study.method.seed, NULLS.index(null), identity, start])
-    pool = experiment.pools[null]
-    return pool.cells.take(pool.draw(rng, size, like))
+    return experiment.pools[null].draw(rng, size, like)
 
 
 def _batch_size(experiment: Experiment, cells: int) -> int:
     return experiment.study.engine.batch_size(cells)
 
 
-def _run(experiment: Experiment, task: tuple[Request, int, int, int]) -> Measured:
-    request, start, size, count = task
+def _shares(replicates: int, size: int) -> list[range]:
+    """The replicates of each task.
+
+    Two batches at once need the interpreter lock less often, which suits the other threads. Short
+    requests and the last batches go singly, so that progress is steady and threads end together.
+
+    >>> [len(share) for share in _shares(999, 96)], [len(share) for share in _shares(999, 256)]
+    ([192, 192, 192, 192, 96, 96, 39], [256, 256, 256, 231])
+    """
+    batches = -(-replicates // size)
+    paired = (batches - 2) // 2 * 2 * size if batches >= PAIRED_FROM else 0
+    edges = [*range(0, paired, 2 * size), *range(paired, replicates, size), replicates]
+    return list(map(range, edges, edges[1:]))
+
+
+def _run(experiment: Experiment, task: tuple[Request, range, int]) -> Measured:
+    request, replicates, size = task
     if request.null is None and isinstance(request.like, Cells):
         return _measure(experiment, request.like.take(np.newaxis))
-    # Drawing a whole batch keeps each replicate the same when more are asked for.
-    return _measure(experiment, draw_sets(experiment, request, start, size).take(np.arange(count)))
+    # Drawing whole batches keeps each replicate the same when more are asked for.
+    drawn = [draw_positions(experiment, request, start, size) for start in replicates[::size]]
+    cells = experiment.pools[str(request.null)].cells
+    return _measure(experiment, cells.take(np.vstack(drawn)[: len(replicates)]))
 
 
 def _measure(experiment: Experiment, sets: Cells) -> Measured:

@@ -29,12 +29,12 @@ class Statistic:
     """Gives (sets, measures) values, and whether each set's fits converged."""
 
 
-def full_backgrounds(study: Study, sets: Cells, fits: Fits) -> tuple[Floats, list[Floats]]:
+def full_backgrounds(fits: Fits) -> tuple[Floats, list[Floats]]:
     """Each set's sorted scores over the background and the presences that joined it.
 
     They come as one array that is padded with infinity, and as a list of its rows without that.
     """
-    inside = ~study.adds(sets)
+    inside = ~fits.added
     scores = np.hstack([fits.background, np.where(inside, np.float32(np.inf), fits.presences)])
     scores.sort()
     lengths = (scores.shape[1] - inside.sum(axis=1)).tolist()
@@ -44,7 +44,7 @@ def full_backgrounds(study: Study, sets: Cells, fits: Fits) -> tuple[Floats, lis
 def training(study: Study, sets: Cells) -> tuple[Floats, Flags]:
     """The AUC of each set's model on its own cells."""
     fits = study.fit(sets)
-    aucs = metrics.auc(full_backgrounds(study, sets, fits)[0], fits.presences)
+    aucs = metrics.auc(full_backgrounds(fits)[0], fits.presences)
     finite = np.isfinite(fits.presences).all(axis=1)
     return np.where(finite, aucs, np.nan)[:, None], fits.converged
 
@@ -77,7 +77,7 @@ def withheld(study: Study, sets: Cells) -> tuple[Floats, Flags]:
         unseen = sets.values[rows, order[:, fold]]
         fits = study.fit(kept)
         converged &= fits.converged
-        padded, each = full_backgrounds(study, kept, fits)
+        padded, each = full_backgrounds(fits)
         predicted = np.array([fits.model(number).score(own) for number, own in enumerate(unseen)])
         measures[:, 0] += metrics.auc(padded, predicted) / FOLDS
         for number, (background, scores) in enumerate(zip(each, predicted)):

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ..core.cells import Cells
 from ..core.curve import CurvePoint
 from ..core.nullmodel import OK, SpeciesResult
-from ..core.simulation import Experiment, Request, draw_sets
+from ..core.simulation import Experiment, Request, draw_positions
 from ..core.spatial import pairwise_km
 from ..core.statistics import BLOCKS_FROM, FOLDS, STATISTICS
 from ..layers.rasters import Preview
@@ -126,7 +126,8 @@ def _distances(
 ) -> Iterator[tuple[bytes, str]]:
     for name, cells in species.items():
         run.heartbeat()
-        drawn = draw_sets(experiment, Request("spatial", cells), 0, PICTURED_SETS)
+        positions = draw_positions(experiment, Request("spatial", cells), 0, PICTURED_SETS)
+        drawn = experiment.pools["spatial"].cells.take(positions)
         yield null_figures.distances(pairwise_km(cells), pairwise_km(drawn)), name
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints
+from ..arrays import Flags, Floats, Ints, pick
 from .family import Shapes
 
 GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -41,7 +41,7 @@ class Curvature:
         shifts = (np.arange(TURNS)[:, None] + 0.5) / TURNS
         self._priorities = (self._leverage / ((lots + shifts) % 1)).astype(np.float32)
         even = np.ones_like(columns[:1])
-        cells, weights, _ = self.sample(even, even.sum(axis=1) / SKETCH_CELLS, 0)
+        cells, weights, _ = self.sample(even, np.arange(1), even.sum(axis=1) / SKETCH_CELLS, 0)
         self._sketch_columns = columns[:, cells[0]]
         self._sketch_weights = weights[0] / weights.sum()
 
@@ -56,6 +56,7 @@ class Curvature:
         self,
         shapes: Shapes,
         used: Ints,
+        means: Floats,
         presences: Floats,
         presence_mass: Floats,
         sample: Sample,
@@ -63,47 +64,51 @@ class Curvature:
         """(sets, slots, slots) covariances of the first `used` features of each set.
 
         They are taken over the sample and over the presences, for which `presences` holds
-        the features' values.
+        the features' values. Sets that use about equally many features should be neighbours.
         """
         sets, slots, count = presences.shape
-        # Sets with equally many features go together, as few as fit in the cache.
-        order = np.argsort(used)
-        # Clipping hands a single row to every set.
-        cells, weights, counts = (part.take(order, axis=0, mode="clip") for part in sample)
-        cells = np.hstack([np.zeros((sets, count), np.intp), cells])
-        weights = np.concatenate([presence_mass[order], weights], axis=1, dtype=np.float32)
-        used, sizes = used[order], counts + count
+        means = means.astype(np.float32)
+        shapes, presences = shapes.less(means), presences - means[:, :, None]
+        # Whole vector registers.
+        sizes = np.broadcast_to((sample.counts + count + 3) // 4 * 4, sets)
+        cells = np.zeros((sets, sizes.max()), np.intp)
+        weights = np.zeros(cells.shape, np.float32)
+        drawn = slice(count, count + sample.cells.shape[1])
+        cells[:, drawn], weights[:, drawn] = sample.cells, sample.weights
+        weights[:, :count] = presence_mass
         # With more than a few features, the inverse of a sample's covariance is too large.
         inflation = 1 + 1.8 * np.maximum(used - 6, 0) / sizes
-        weights /= np.einsum("sc->s", weights)[:, None]
-        roots = np.sqrt(weights * inflation.astype(np.float32)[:, None])
-        shapes = shapes.take((order, np.arange(slots)[:, None]))
-        presences = presences[order].swapaxes(0, 1)
+        weights *= (inflation / np.einsum("sc->s", weights)).astype(np.float32)[:, None]
+        roots = np.sqrt(weights, out=weights)
 
-        hessians = np.zeros((sets, slots, slots), np.float32)
+        hessians = np.zeros((sets, slots, slots))
         parts = 1 + int((used + self._shared) @ sizes) // CACHED_VALUES
         step = -(-sets // parts)
         for start in range(0, sets, step):
             part = slice(start, start + step)
-            most, at = used[part][-1], (part, slice(sizes[part].max()))
-            ring = self._ring(shapes.take((slice(most), part)), cells[at], presences[:most, part])
-            hessians[order[part], :most, :most] = _covariances(ring, most, weights[at], roots[at])
+            most, at = used[part].max(), (part, slice(sizes[part].max()))
+            own = Shapes(*(array[part, :most].T for array in shapes.parts))
+            ring = self._ring(own, cells[at], presences[part, :most].swapaxes(0, 1))
+            hessians[part, :most, :most] = _products(ring, most, roots[at])
         return hessians
 
-    def sample(self, mass: Floats, bar: Floats, turn: int) -> Sample:
-        """For each row of mass, about one cell per `bar` of it, and more where it is extreme."""
-        sets, cells = mass.shape
-        bar = bar.astype(np.float32)
-        standing = mass * self._priorities[turn % TURNS]
-        drawn = np.flatnonzero(np.greater(standing, bar[:, None], order="C"))
-        counts = np.diff(drawn.searchsorted(np.arange(sets + 1) * cells))
-        owner = np.repeat(np.arange(sets), counts)
-        drawn -= owner * cells
-        filled = np.arange(counts.max()) < counts[:, None]
-        chosen, weights = np.zeros(filled.shape, np.intp), np.zeros(filled.shape, np.float32)
-        chosen[filled] = drawn
-        weights[filled] = np.maximum(mass[owner, drawn], bar[owner] / self._leverage[drawn])
-        return Sample(chosen, weights, counts)
+    def sample(self, mass: Floats, rows: Ints, bar: Floats, turn: int) -> Sample:
+        """From each of these rows, a cell per `bar` of mass, and more where it is extreme.
+
+        Overwrites the mass.
+        """
+        priorities, bars = self._priorities[turn % TURNS], np.full(len(mass), np.inf, np.float32)
+        bars[rows] = bar
+        standing = np.multiply(mass, priorities, out=mass)
+        drawn = np.flatnonzero(np.greater(standing, bars[:, None], order="C"))
+        starts = rows[:, None] * mass.shape[1]
+        first, last = drawn.searchsorted([starts, starts + mass.shape[1]])
+        places = first + np.arange((last - first).max())
+        filled = places < last
+        cells = (drawn.take(places, mode="clip") - starts) * filled
+        own_mass = pick(standing, rows, cells) / priorities.take(cells)
+        weights = np.maximum(own_mass, bars[rows, None] / self._leverage.take(cells))
+        return Sample(cells, weights * filled, (last - first)[:, 0])
 
     def _ring(self, shapes: Shapes, cells: Ints, presences: Floats) -> Floats:
         """(slots, sets, cells) values, the presences first, with room for half the slots again."""
@@ -111,12 +116,13 @@ class Curvature:
         ring = np.empty((slots + slots // 2, *cells.shape), np.float32)
         # Many hinges share each plain column, so those are read once, and the others by feature.
         plain = self._columns[: self._shared].take(cells, axis=1, mode="wrap")
-        rows = shapes.column * sets + np.arange(sets)
-        plain.reshape(-1, cells.shape[1]).take(rows, axis=0, out=ring[:slots], mode="clip")
-        slot, owner = np.nonzero(shapes.column >= self._shared)
-        if len(slot):
-            starts = shapes.column[slot, owner] * self._columns.shape[1]
-            ring[slot, owner] = self._columns.take(starts[:, None] + cells[owner], mode="wrap")
+        rows = (shapes.column * sets + np.arange(sets)).ravel()
+        values = ring[:slots].reshape(len(rows), -1)
+        plain.reshape(-1, cells.shape[1]).take(rows, axis=0, out=values, mode="clip")
+        others = np.flatnonzero(rows >= self._shared * sets)
+        if len(others):
+            column, owner = np.divmod(rows[others], sets)
+            values[others] = pick(self._columns, column, cells[owner])
         shapes.apply(ring[:slots])[:, :, :count] = presences
         return ring
 
@@ -146,14 +152,13 @@ def _places_in_line(columns: Floats) -> Ints:
     return np.argsort(order)
 
 
-def _covariances(ring: Floats, slots: int, weights: Floats, roots: Floats) -> Floats:
+def _products(ring: Floats, slots: int, roots: Floats) -> Floats:
     """With the slots in a ring, pairing each with the next half of them covers every pair."""
     values = ring[:slots]
-    values -= np.einsum("fsc,sc->fs", values, weights)[:, :, None]
     values *= roots
     ring[slots:] = ring[: slots // 2]
     by_slot, by_set, by_cell = ring.strides
-    sets, cells = weights.shape
+    sets, cells = roots.shape
     shape = (sets, slots, slots // 2 + 1, cells)
     ahead = np.ndarray(shape, ring.dtype, ring, strides=(by_set, by_slot, by_slot, by_cell))
     products = np.einsum("fsc,sfdc->sfd", values, ahead, order="C")

@@ -55,7 +55,6 @@ class Curves:
         self._lines = Polylines(
             plain, [choose_knots(column, knot_budget(predictors)) for column in plain]
         )
-        self._range = plain.min(axis=1), plain.max(axis=1)
         nodes = self._lines.nodes
         self._knots = _both_ways(nodes, slice(1, None))
         self._is_knot = (self._knots > nodes[0]) & (self._knots < nodes[-1])
@@ -76,32 +75,23 @@ class Curves:
 
     def targets(self, cells: Floats, multiplier: float) -> tuple[Floats, Floats]:
         values, count = cells[:, : self._predictors], cells.shape[2]
-        rows, shares = self._lines.blend(values)
-        shares /= count
-        mean = self._hinge_sums(self._lines.pile(rows[:, :2], shares[:, :2]))
-        # From one knot to the next, a hinge's square grows by the step times the two hinges' sum.
-        square = mean.copy()
-        square[1:] += mean[:-1]
-        square *= self._steps
-        square -= _both_ways(self._lines.pile(rows[:, 0], shares[:, 2])[:-2], slice(None))
-        deviation = rules.sample_deviation(mean, accumulate(square), count)
-
+        mean, deviation = self._hinge_moments(values)
         # Presences join the background, so they can widen a hinge's range.
-        lowest, highest = self._range
-        ends = [np.minimum(lowest, values.min(2)).T, np.maximum(highest, values.max(2)).T]
-        span = np.abs(np.stack(ends) - self._knots[..., None])
+        lowest, highest = (ends[: self._predictors] for ends in self._polynomials.range_with(cells))
+        span = np.abs(np.stack([lowest, highest]) - self._knots[..., None])
         span[~self._is_knot] = np.inf
         deviation /= span
-        penalty = span * rules.penalty(rules.HINGE, deviation, count, multiplier, least=count**-0.5)
+        span *= rules.penalty(rules.HINGE, deviation, count, multiplier, least=count**-0.5)
         polynomial_mean, polynomial_penalty = self._polynomials.targets(cells, multiplier)
-        return _joined(polynomial_mean, mean), _joined(polynomial_penalty, penalty)
+        return _joined(polynomial_mean, mean), _joined(polynomial_penalty, span)
 
     def scores(self, weights: Weights) -> Floats:
         rows = self._predictor[weights.feature] * weights.sets + weights.owner
         order = np.argsort(rows, kind="stable")
         shape = (self._predictors * weights.sets, len(self._heights))
         chosen = rows_matrix(rows[order], weights.feature[order], weights.value[order], shape)
-        return self._lines.at_cells((chosen @ self._heights).T.reshape(-1, weights.sets)).T
+        heights = (chosen @ self._heights).reshape(self._predictors, weights.sets, -1)
+        return self._lines.at_cells(heights).T
 
     def locate(self, cells: Floats) -> Floats:
         return np.stack(self._lines.blend(cells[:, : self._predictors]), axis=1)
@@ -122,6 +112,18 @@ class Curves:
         start = self._polynomial_count
         hinges = start + group_leaders(merit[start:], 2 * self._predictors)
         return np.vstack([self._polynomials.leaders(merit[:start]), hinges])
+
+    def _hinge_moments(self, values: Floats) -> tuple[Floats, Floats]:
+        """The mean and deviation of each hinge over (sets, predictors, cells) values."""
+        rows, shares = self._lines.blend(values)
+        shares /= values.shape[2]
+        mean = self._hinge_sums(self._lines.pile(rows[:, :2], shares[:, :2]))
+        # From one knot to the next, a hinge's square grows by the step times the two hinges' sum.
+        square = mean.copy()
+        square[1:] += mean[:-1]
+        square *= self._steps
+        square -= _both_ways(self._lines.pile(rows[:, 0], shares[:, 2])[:-2], slice(None))
+        return mean, rules.sample_deviation(mean, accumulate(square), values.shape[2])
 
     def _hinge_sums(self, piles: Floats) -> Floats:
         """Each step to the next knot adds its length for all the mass before it.

@@ -26,10 +26,16 @@ class DenseFeatures:
         self._unused = (terms.is_plain & ("l" not in letters) | (terms.scale == 0))[run]
         self._schedule = rules.polynomial_schedule(letters)
 
+    def range_with(self, cells: Floats) -> tuple[Floats, Floats]:
+        """(features, sets) lowest and highest values over the background and each set's cells."""
+        values = cells[:, self._run]
+        lowest = np.minimum(self._lowest, values.min(axis=2))
+        return lowest.T, np.maximum(self._highest, values.max(axis=2)).T
+
     def targets(self, cells: Floats, multiplier: float) -> tuple[Floats, Floats]:
         values, count = cells[:, self._run], cells.shape[2]
-        span = np.maximum(self._highest, values.max(axis=2))
-        span -= np.minimum(self._lowest, values.min(axis=2))
+        lowest, highest = self.range_with(cells)
+        span = (highest - lowest).T
         span[:, self._is_class | self._unused] = 1
         mean = values.mean(axis=2, dtype=np.float64)
         square = np.einsum("stc,stc->st", values, values, dtype=np.float64) / count

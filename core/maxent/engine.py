@@ -18,7 +18,10 @@ from .rules import feature_letters
 from .solver import Solutions, Solver
 
 BATCH_BUDGET = 6_000_000
-"""Array elements in one batch. It bounds a thread's memory and the time to cancel."""
+"""Array elements in one batch. It bounds a thread's memory and the time to cancel.
+
+The batch size also sets which null sets a seed draws, so changing it changes users' results.
+"""
 
 
 class Maxent:
@@ -60,7 +63,8 @@ class Maxent:
         at_presences = np.empty_like(solutions.presences)
         at_presences[rows, order] = solutions.presences
         model = partial(self._model, solver.features, solutions, presences, columns)
-        return Fits(solutions.background, at_presences, solutions.converged, model)
+        background = solver.features.scores(solutions.chosen, solutions.weights)
+        return Fits(background, at_presences, outside, solutions.converged, model)
 
     def _solver(self, cells: int) -> Solver:
         letters = self.describe(cells)

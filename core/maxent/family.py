@@ -12,7 +12,7 @@ from ..arrays import Flags, Floats, Ints
 
 @dataclass(frozen=True)
 class Shapes:
-    """Features, each of the form clip(column - knot, floor, ceiling), or its sign if a step.
+    """Features, each of the form clip(column - knot, floor, ceiling). A step rises by 1 instead.
 
     They are not scaled to 0..1. Their penalties are multiplied by their ranges instead, which
     gives the same model and lets every presence set share them.
@@ -52,13 +52,19 @@ class Shapes:
         """The features at these positions, in an array of any shape."""
         return Shapes(*(array[which] for array in self.parts))
 
+    def less(self, amounts: Floats) -> Shapes:
+        """The same features, each lowered by its amount."""
+        bounds = self.floor - amounts, self.ceiling - amounts
+        return Shapes(self.column, self.knot + amounts, *bounds, self.step)
+
     def apply(self, columns: Floats) -> Floats:
         """Turn each feature's column, of shape (*self.shape, cells), into its values in place."""
         columns -= self.knot[..., None]
         np.maximum(columns, self.floor[..., None], out=columns)
         np.minimum(columns, self.ceiling[..., None], out=columns)
         if self.step.any():
-            columns[self.step] = columns[self.step] > 0
+            floor = self.floor[self.step][:, None]
+            columns[self.step] = floor + (columns[self.step] > floor)
         return columns
 
 

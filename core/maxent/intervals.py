@@ -25,9 +25,8 @@ class Intervals:
     """Each predictor's knots, padded to one length. Interval i ends at knot i."""
 
     def __init__(self, knots: list[Floats]) -> None:
-        self.predictors = len(knots)
-        self.count = (max(map(len, knots)) // BLOCK + 1) * BLOCK
-        self.is_knot = np.arange(self.count)[:, None] < [len(own) for own in knots]
+        count = (max(map(len, knots)) // BLOCK + 1) * BLOCK
+        self.is_knot = np.arange(count)[:, None] < [len(own) for own in knots]
         self.knots = np.zeros(self.is_knot.shape)
         self.knots.T[self.is_knot.T] = np.concatenate(knots)
         self._sorted = np.where(self.is_knot, self.knots, np.inf).T.astype(np.float32, "C")
@@ -35,7 +34,8 @@ class Intervals:
     def find(self, columns: Floats) -> Ints:
         """For (..., predictors, cells) values, their rows in a flattened table."""
         found = count_below(self._sorted, np.ascontiguousarray(columns))
-        return found * self.predictors + np.arange(self.predictors)[:, None]
+        predictors = len(self._sorted)
+        return found * predictors + np.arange(predictors)[:, None]
 
 
 def tally(rows: Ints, weights: Floats, shape: tuple[int, ...]) -> Floats:
@@ -48,12 +48,17 @@ def tally(rows: Ints, weights: Floats, shape: tuple[int, ...]) -> Floats:
 
 
 def accumulate(table: Floats) -> Floats:
-    """Running sums down the first axis, in place. Blocks make it far faster than np.cumsum."""
-    blocks = table.reshape(-1, BLOCK, *table.shape[1:])
-    for row in range(1, BLOCK):
-        blocks[:, row] += blocks[:, row - 1]
-    for before, block in zip(blocks, blocks[1:]):
-        block += before[-1]
+    """Running sums down the first axis, in place: first of the pairs of rows, then of the rest.
+
+    It is far faster than np.cumsum, which goes down one column at a time.
+
+    >>> accumulate(np.arange(1, 8)).tolist()
+    [1, 3, 6, 10, 15, 21, 28]
+    """
+    if len(table) > 1:
+        odd, even = table[1::2], table[2::2]
+        odd += table[:-1:2]
+        even += accumulate(odd)[: len(even)]
     return table
 
 

@@ -19,16 +19,12 @@ def newton_goal(
     """The minimum of each quadratic model among weights that keep their signs.
 
     With its sign fixed, a weight's penalty is linear, and `slope` includes it. Features can be
-    exactly collinear, so the diagonal is raised by the share `ridge`.
+    exactly collinear, so the diagonal is raised by the share `ridge`. Overwrites `hessians`.
     """
-    order = np.argsort(np.count_nonzero(signs, axis=1))
-    goal = np.empty_like(weights)
-    hessians = hessians[order].astype(np.float64)
     diagonal = np.einsum("sii->si", hessians)
     diagonal += ridge * (diagonal + 1e-18)
-    target = sum_products("sij,sj->si", hessians, weights[order]) - slope[order]
-    goal[order] = _minimise_with_signs(hessians, target, signs[order])
-    return goal * signs
+    target = sum_products("sij,sj->si", hessians, weights) - slope
+    return _minimise_with_signs(hessians, target, signs) * signs
 
 
 def _minimise_with_signs(hessian: Floats, target: Floats, signs: Floats) -> Floats:
@@ -55,7 +51,7 @@ def _minimise_with_signs(hessian: Floats, target: Floats, signs: Floats) -> Floa
         np.einsum("sii->si", hessian)[:] = np.where(free, diagonal, OVERWHELMING)
         along = _solve(hessian, target, lengths[unsolved]) * signs
         # What such a variable still gets has the sign of the force on it.
-        wrong = np.where(free, along < 0, along > LEAST_FORCE / OVERWHELMING)
+        wrong = (along > LEAST_FORCE / OVERWHELMING) != free
         solution[unsolved] = along
 
         count = wrong.sum(axis=1)

@@ -28,7 +28,7 @@ class Polylines:
     def __init__(self, plain: Floats, knots: list[Floats]) -> None:
         from scipy import sparse
 
-        self.intervals = intervals = Intervals(knots)
+        self._intervals = intervals = Intervals(knots)
         first, last = plain.min(axis=1) - MARGIN, plain.max(axis=1) + MARGIN
         others = np.where(intervals.is_knot, intervals.knots, last)
         self.nodes = np.vstack([first, others]).astype(np.float32)
@@ -37,10 +37,10 @@ class Polylines:
         own = map(self._factors, plain, rows.swapaxes(0, 1) // len(plain), shares.swapaxes(0, 1))
         outer, inner = zip(*own)
         by_node = np.arange(np.prod(self.shape)).reshape(self.shape[::-1]).T.ravel()
-        factors = sparse.hstack(outer), sparse.block_diag(inner, "csc")[:, by_node]
+        outer, inner = sparse.hstack(outer), sparse.block_diag(inner, "csc")
         # All by columns: then no step of a product waits for the sum of the step before it.
-        self._to_cells = [factor.tocsc() for factor in factors]
-        self._to_nodes = [factor.T.tocsc() for factor in factors]
+        self._to_cells = outer.tocsc(), inner
+        self._to_nodes = outer.T.tocsc(), inner[:, by_node].T.tocsc()
 
     def blend(self, values: Floats) -> tuple[Ints, Floats]:
         """For (..., predictors, cells) values, three rows of a flat table each, and their shares.
@@ -48,7 +48,7 @@ class Polylines:
         They lie on a new axis before the predictors: the node below, the node above and the sag.
         """
         count, predictors = self.nodes.shape
-        below = self.intervals.find(values)
+        below = self._intervals.find(values)
         above = below + predictors
         lower, upper = values - self.nodes.take(below), self.nodes.take(above) - values
         sag = np.broadcast_to(count * predictors + np.arange(predictors)[:, None], below.shape)
@@ -56,10 +56,10 @@ class Polylines:
         shares = [upper / gap, lower / gap, lower * upper]
         return np.stack([below, above, sag], axis=-3), np.stack(shares, axis=-3)
 
-    def at_cells(self, table: Floats) -> Floats:
-        """(cells, sets) sums of the lines whose heights are in the table."""
+    def at_cells(self, heights: Floats) -> Floats:
+        """(cells, sets) sums of the lines with these (predictors, sets, nodes + 1) heights."""
         outer, inner = self._to_cells
-        return outer @ (inner @ table.reshape(-1, table.shape[-1]))
+        return outer @ (inner @ heights.swapaxes(1, 2).reshape(-1, heights.shape[1]))
 
     def pile_background(self, mass: Floats) -> Floats:
         """The table of a (cells, sets) mass."""

@@ -53,9 +53,12 @@ def penalty(
     """The penalty on features that run from 0 to 1, from their deviation over the presences."""
     spread = np.minimum(deviation, 0.5) if cells > 1 else np.full_like(deviation, 0.5)
     constant = float(np.interp(cells, *schedule)) / cells**0.5
-    return multiplier * np.maximum(constant * spread, max(constant * least, SMALLEST_PENALTY))
+    spread *= multiplier * constant
+    return np.maximum(spread, multiplier * max(constant * least, SMALLEST_PENALTY), out=spread)
 
 
 def sample_deviation(mean: Floats, mean_square: Floats, cells: int) -> Floats:
     """The sample standard deviation from the first two moments."""
-    return np.sqrt(np.maximum(mean_square - mean * mean, 0) * (cells / max(cells - 1, 1)))
+    variance = np.maximum(mean_square - mean * mean, 0)
+    variance *= cells / max(cells - 1, 1)
+    return np.sqrt(variance, out=variance)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, sum_products, take_rows
+from ..arrays import Flags, Floats, Ints, sum_products
 from .curvature import Curvature
 from .features import Features
 from .pivoting import newton_goal
@@ -24,20 +24,33 @@ ROUNDING = 1e-5
 """How far float32 rounding can raise the objective."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Solutions:
     """The optimum of each set."""
 
-    chosen: list[Ints]
-    weights: list[Floats]
+    chosen: Ints
+    """(sets, slots) features"""
+    weights: Floats
     penalty: Floats
-    background: Floats
     presences: Floats
+    """(sets, cells) scores"""
     converged: Flags
+
+    def record(self, sets: Sets, point: _Point, converged: Flags) -> None:
+        """Note where these sets stand. Those that go on are noted again."""
+        numbers, slots = sets.number, sets.chosen.shape[1]
+        if slots > self.chosen.shape[1]:
+            room = np.zeros((len(self.chosen), slots - self.chosen.shape[1]), int)
+            self.chosen = np.hstack([self.chosen, room])
+            self.weights = np.hstack([self.weights, room])
+        self.weights[numbers, slots:] = 0
+        self.chosen[numbers, :slots], self.weights[numbers, :slots] = sets.chosen, sets.weights
+        self.penalty[numbers], self.converged[numbers] = point.penalty, converged
+        self.presences[numbers] = point.presences
 
 
 @dataclass
-class _Spread:
+class _Point:
     """How some weights spread the mass."""
 
     mass: Floats
@@ -45,22 +58,11 @@ class _Spread:
     added_mass: Floats
     total: Floats
     penalty: Floats
+    presences: Floats
 
     @property
     def objective(self) -> Floats:
         return np.log(self.total) + self.penalty
-
-    def keep(self, rows: Ints) -> _Spread:
-        mass = take_rows(self.mass, rows) if len(self.mass) > 1 else self.mass
-        return _Spread(mass, self.added_mass[rows], self.total[rows], self.penalty[rows])
-
-
-@dataclass
-class _Point(_Spread):
-    """The same, with the scores."""
-
-    background: Floats
-    presences: Floats
 
 
 class Solver:
@@ -74,77 +76,81 @@ class Solver:
     def solve(self, presences: Floats, added: Flags) -> Solutions:
         """Fit (sets, terms, cells) columns. `added` covers the first presences of each set."""
         count, cells = len(presences), self.features.columns.shape[1]
-        targets, penalties = self.features.targets(presences, self._multiplier)
+        sets = Sets.start(presences, added, *self.features.targets(presences, self._multiplier))
         located = self.features.locate(presences[:, :, : added.shape[1]])
-        empty = np.zeros((count, 0))
-        sets = Sets(
-            np.arange(count), presences, added, targets.T, penalties.T, empty.astype(int), empty
-        )
         # With no weights yet every set has the same even mass, so one row serves for all.
         point = _Point(
             mass=np.ones((1, cells), np.float32),
             added_mass=added.astype(np.float32),
             total=cells + added.sum(axis=1),
             penalty=np.zeros(count),
-            background=np.broadcast_to(np.float32(0), (count, cells)),
             presences=np.zeros_like(presences[:, 0]),
         )
         solutions = Solutions(
-            [empty] * count,
-            [empty] * count,
-            np.zeros(count),
-            np.empty((count, cells), np.float32),
-            np.empty_like(point.presences),
-            np.zeros(count, bool),
+            sets.chosen, sets.weights, np.zeros(count), point.presences, np.zeros(count, bool)
         )
 
         for round_ in range(MOST_ROUNDS + 1):
-            gradient = self.features.sums(point.mass, located, point.added_mass).T
-            gradient /= point.total.astype(np.float32)[:, None]
-            gradient -= sets.targets
-            error, signs = widen(sets, gradient, self.features, self._curvature)
+            widen(sets, self._gradient(sets, point, located), self.features, self._curvature)
             if not round_:
                 # However weak a model is, its ranks set the AUC, so it must be as precise.
-                tolerances = TOLERANCE * np.clip(error, 0.05, 1)
-            converged = error <= (tolerances[sets.number] if round_ else 0)
-            done = converged | np.isnan(error) | (round_ == MOST_ROUNDS)
-            slope = gradient[np.arange(len(done))[:, None], sets.chosen]
-            spread: _Spread = point
+                tolerances = TOLERANCE * np.clip(sets.error, 0.05, 1)
+            converged = sets.error <= (tolerances[sets.number] if round_ else 0)
+            done = converged | np.isnan(sets.error) | (round_ == MOST_ROUNDS)
+            rest = np.flatnonzero(~done)
             if done.any():
-                _record(solutions, sets, point, np.flatnonzero(done), converged)
-                if done.all():
+                solutions.record(sets, point, converged)
+                if not len(rest):
                     break
-                rest = np.flatnonzero(~done)
-                sets, spread = sets.keep(rest), point.keep(rest)
-                slope, signs, error = slope[rest], signs[rest], error[rest]
-                located = [own[rest] for own in located]
-            goal, values = self._newton_step(sets, spread, slope, signs, error, round_)
-            point = self._descend(sets, goal, values, spread.objective + ROUNDING)
+                sets, located = sets.keep(rest), [own[rest] for own in located]
+            goal, values = self._newton_step(sets, point, rest, round_)
+            # Its memory is still in the cache, and serves for the next point.
+            del point.mass
+            point = self._descend(sets, goal, values, point.objective[rest] + ROUNDING)
         return solutions
 
+    def _gradient(self, sets: Sets, point: _Point, located: list[Floats]) -> Floats:
+        gradient = self.features.sums(point.mass, located, point.added_mass).T
+        gradient /= point.total.astype(np.float32)[:, None]
+        gradient -= sets.targets
+        return gradient
+
     def _newton_step(
-        self, sets: Sets, spread: _Spread, slope: Floats, signs: Floats, error: Floats, round_: int
+        self, sets: Sets, point: _Point, rows: Ints, round_: int
     ) -> tuple[Floats, Floats]:
-        """The weights at the minimum of the quadratic model, and the features at the presences."""
-        rows = np.arange(len(signs))[:, None]
-        shapes = self.features.shapes.take(sets.chosen)
-        values = shapes.apply(sets.presences[rows, shapes.column])
-        slope = slope + signs * sets.rates(signs != 0)
+        """The weights at the minimum of the quadratic model, and the features at the presences.
+
+        `rows` are the sets' places in the point, whose mass this uses up.
+        """
+        used = np.count_nonzero(sets.signs, axis=1)
+        # In this order, neighbours have about equally many features and need little padding.
+        order = np.argsort(used)
+        used, rows, error = used[order], rows[order], sets.error[order]
+        signs, slope = sets.signs[order], sets.slope[order]
+        shapes = self.features.shapes.take(sets.chosen[order])
+        values = shapes.apply(sets.presences[order[:, None], shapes.column])
 
         # Against overshoot, the presences stand in for where the mass has yet to move.
-        count = values.shape[2]
+        count, total = values.shape[2], point.total[rows]
         share = 0.45 * 0.8**round_ * error / (error + 2)
-        presence_mass = np.outer(spread.total * share / count, np.ones(count))
-        presence_mass[:, : sets.added.shape[1]] += spread.added_mass
-        used = np.count_nonzero(signs, axis=1)
-        # A fit that drags on gets an ever larger sample, up to the exact Hessian.
-        sizes = (190 + 11 * (used if round_ else sets.newcomers)) * 1.2 ** max(round_ - 7, 0)
-        bar = (spread.total if round_ else spread.mass.sum(axis=1)) / sizes
-        sample = self._curvature.sample(spread.mass, bar, round_)
-        hessians = self._curvature.hessians(shapes, used, values, presence_mass, sample)
+        presence_mass = np.outer(total * share / count, np.ones(count))
+        presence_mass[:, : sets.added.shape[1]] += point.added_mass[rows]
+        # The gradient gives each feature's exact mean, so the sample need not.
+        means = (slope - signs * sets.rates[order]) / (1 + share[:, None]) + values.mean(axis=2)
+
+        if round_:
+            # A fit that drags on gets an ever larger sample, up to the exact Hessian.
+            overdue = np.maximum(round_ - 1 - used / 6, 0)
+            bar = total / (160 + 11 * used) / 1.5**overdue
+        else:
+            rows, bar = np.arange(1), point.mass.sum(axis=1) / (190 + 11 * sets.newcomers)
+        sample = self._curvature.sample(point.mass, rows, bar, round_)
+        hessians = self._curvature.hessians(shapes, used, means, values, presence_mass, sample)
         # The ridge fades to just above float32 rounding, or weak penalties would converge slowly.
         ridge = max(1e-3 * 0.7**round_, 2e-5)
-        return newton_goal(hessians, slope, sets.weights, signs, ridge), values
+        goal = newton_goal(hessians, slope, sets.weights[order], signs, ridge)
+        back = np.argsort(order)
+        return goal[back], values[back]
 
     def _descend(self, sets: Sets, goal: Floats, values: Floats, ceiling: Floats) -> _Point:
         """Move the weights to the goal, or as far towards it as lowers the true objective."""
@@ -161,17 +167,17 @@ class Solver:
         return point
 
     def _evaluate(self, sets: Sets, rows: Ints | slice, goal: Floats, values: Floats) -> _Point:
-        background = self.features.scores(sets.chosen[rows], goal[rows])
-        presences = sum_products("sfc,sf->sc", values[rows], goal[rows].astype(np.float32))
+        goal, added = goal[rows], sets.added[rows]
+        presences = sum_products("sfc,sf->sc", values[rows], goal.astype(np.float32))
         shift = presences.mean(axis=1, keepdims=True)
-        added = sets.added[rows]
+        mass = self.features.scores(sets.chosen[rows], goal)
         with np.errstate(over="ignore"):
-            mass = background - shift
+            mass -= shift
             np.exp(mass, out=mass)
             added_mass = np.where(added, np.exp(presences[:, : added.shape[1]] - shift), 0)
             total = _row_sums(mass) + added_mass.sum(axis=1)
-        penalty = (np.abs(goal) * sets.rates(goal != 0)).sum(axis=1)[rows]
-        return _Point(mass, added_mass, total, penalty, background, presences)
+        penalty = (np.abs(goal) * sets.rates[rows]).sum(axis=1)
+        return _Point(mass, added_mass, total, penalty, presences)
 
 
 def _row_sums(mass: Floats) -> Floats:
@@ -179,13 +185,3 @@ def _row_sums(mass: Floats) -> Floats:
     whole = mass.shape[1] // 128 * 128
     stages = np.einsum("sbc->sb", mass[:, :whole].reshape(len(mass), -1, 128))
     return stages.sum(axis=1, dtype=np.float64) + mass[:, whole:].sum(axis=1, dtype=np.float64)
-
-
-def _record(solutions: Solutions, sets: Sets, point: _Point, rows: Ints, converged: Flags) -> None:
-    numbers = sets.number[rows]
-    solutions.background[numbers] = point.background[rows]
-    solutions.presences[numbers] = point.presences[rows]
-    solutions.penalty[numbers] = point.penalty[rows]
-    solutions.converged[numbers] = converged[rows]
-    for number, row in zip(numbers, rows):
-        solutions.chosen[number], solutions.weights[number] = sets.chosen[row], sets.weights[row]

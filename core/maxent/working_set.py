@@ -10,11 +10,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, take_rows
+from ..arrays import Flags, Floats, Ints, pick, take_rows
 from .curvature import Curvature
 from .features import Features
 
 MOST_CANDIDATES = 72
+NEGLIGIBLE = 0.005
+"""A smaller violation, as a share of the penalty, gets a slot only if it is among the worst."""
 
 
 @dataclass
@@ -27,9 +29,25 @@ class Sets:
     """Which of the first presences join the background."""
     targets: Floats
     penalties: Floats
+    error: Floats
+    """The worst violation of an optimality condition, as a share of the feature's penalty."""
     chosen: Ints
-    """(sets, slots) features in the working set"""
+    """(sets, slots) features in the working set. The arrays below have the same shape."""
     weights: Floats
+    signs: Floats
+    """The sign that each weight must keep, or 0 in a slot that only pads."""
+    rates: Floats
+    """The penalty per unit of weight."""
+    slope: Floats
+    """The objective's derivative, with the penalty's."""
+
+    @staticmethod
+    def start(presences: Floats, added: Flags, targets: Floats, penalties: Floats) -> Sets:
+        """Sets with no features yet, from (features, sets) targets and penalties."""
+        count = len(presences)
+        given = (np.arange(count), presences, added, targets.T, penalties.T, np.zeros(count))
+        empty = np.zeros((count, 0))
+        return Sets(*given, empty.astype(int), empty, empty, empty, empty)
 
     @property
     def newcomers(self) -> int:
@@ -40,51 +58,54 @@ class Sets:
         """These sets alone."""
         return Sets(*(take_rows(array, rows) for array in vars(self).values()))
 
-    def rates(self, in_use: Flags) -> Floats:
-        """The penalty per unit of weight in these slots, and 0 in the others."""
-        return np.where(in_use, self.penalties[np.arange(len(in_use))[:, None], self.chosen], 0)
 
+def widen(sets: Sets, gradient: Floats, features: Features, curvature: Curvature) -> None:
+    """Drop unused features from the working sets, add violators, and renew errors and slopes."""
+    rows, slots = np.arange(len(gradient)), sets.chosen.shape[1]
+    leaders, excess = _leaders(sets, gradient, features)
+    chosen = np.hstack([sets.chosen, leaders])
+    slope, rates = pick(gradient, rows, chosen), pick(sets.penalties, rows, chosen)
+    signs = np.hstack([np.sign(sets.weights), np.sign(slope[:, slots:] * -excess)])
+    rates[signs == 0] = 1
+    slope = slope + signs * rates
+    sets.error = np.abs(signs * slope / rates).max(axis=1)
 
-def widen(
-    sets: Sets, gradient: Floats, features: Features, curvature: Curvature
-) -> tuple[Floats, Floats]:
-    """Drop unused features from the working sets, and add violators.
-
-    Returns each set's worst violation as a share of the penalty, and each slot's sign.
-    """
-    rows = np.arange(len(gradient))[:, None]
-    signs = np.sign(sets.weights)
-    in_use = np.nonzero(signs)
-    pull = gradient / sets.penalties
-    unbalanced = np.abs(pull[rows, sets.chosen] + signs) * (signs != 0)
-    merit = np.abs(pull, out=pull)
-    merit[in_use[0], sets.chosen[in_use]] = 0
-    leaders = features.leaders(merit.T).T
-    excess = np.maximum(merit[rows, leaders] - 1, 0)
-    error = np.maximum(unbalanced.max(axis=1, initial=0), excess.max(axis=1))
-
-    joining = -np.sign(gradient[rows, leaders]) * (excess > 0)
+    joining = signs[:, slots:]
+    joining *= excess > np.minimum(sets.error / 2, NEGLIGIBLE)[:, None]
     violators = np.count_nonzero(joining, axis=1)
     crowded = rows[violators > sets.newcomers]
     if len(crowded):
-        ranked = np.argsort(-excess[crowded[:, 0]], axis=1, kind="stable")
-        at = crowded, ranked[:, : min(violators.max(), MOST_CANDIDATES)]
-        rates = np.where(joining[at] != 0, sets.penalties[crowded, leaders[at]], 1)
-        picked = joining[at] * _most_promising(
-            curvature.sketch(features.shapes.take(leaders[at])),
-            joining[at] * excess[at] * rates,
+        ranked = np.argsort(-excess[crowded], axis=1, kind="stable")
+        at = ranked[:, : min(violators.max(), MOST_CANDIDATES)]
+        at = at + (slots + crowded[:, None] * chosen.shape[1])
+        wanted = signs.take(at)
+        picked = wanted * _most_promising(
+            curvature.sketch(features.shapes.take(chosen.take(at))),
+            -slope.take(at) * (wanted != 0),
             # The sketch can miss a feature's few cells. Its penalty also tells how much it varies.
-            0.2 * sets.presences.shape[2] * rates * rates,
+            0.2 * sets.presences.shape[2] * rates.take(at) ** 2,
             sets.newcomers,
         )
-        joining[crowded[:, 0]] = 0
-        joining[at] = picked
+        joining[crowded] = 0
+        signs.put(at, picked)
 
-    signs = np.hstack([signs, joining])
-    order = np.argsort(signs == 0, axis=1, kind="stable")[:, : np.count_nonzero(signs, 1).max()]
-    sets.chosen = np.hstack([sets.chosen, leaders])[rows, order]
-    sets.weights = np.hstack([sets.weights, np.zeros(leaders.shape)])[rows, order]
-    return error, signs[rows, order]
+    idle = signs == 0
+    kept = np.argsort(idle, axis=1, kind="stable")[:, : idle.shape[1] - idle.sum(axis=1).min()]
+    kept = kept + rows[:, None] * idle.shape[1]
+    weights = np.hstack([sets.weights, np.zeros(leaders.shape)])
+    sets.chosen, sets.weights, sets.signs, sets.rates, sets.slope = (
+        part.take(kept) for part in (chosen, weights, signs, rates, slope)
+    )
+
+
+def _leaders(sets: Sets, gradient: Floats, features: Features) -> tuple[Ints, Floats]:
+    """(sets, groups) unused features that pull hardest, and how far beyond their penalties."""
+    merit = gradient.T / sets.penalties.T
+    np.abs(merit, out=merit)
+    owner, slot = np.nonzero(sets.weights)
+    merit[sets.chosen[owner, slot], owner] = 0
+    leaders = features.leaders(merit).T
+    return leaders, np.maximum(pick(merit.T, np.arange(len(leaders)), leaders) - 1, 0)
 
 
 def _most_promising(sketch: Floats, pull: Floats, least_variance: Floats, count: int) -> Flags:
