@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import csv
+import os
+import signal
 import subprocess
 import tempfile
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,14 +19,12 @@ from nichecheck.core import Cells
 from nichecheck.core.maxent.rules import CLASS_NAMES
 
 HERE = Path(__file__).parent
+R_ENVIRONMENT = [CHECKOUT / "scripts/conda-env", HERE / "environment.yml"]
 
 
 def in_r_environment(*command: object) -> str:
     """Run a program of benchmarks/environment.yml, and return what it prints."""
-    runner = [CHECKOUT / "scripts/conda-env", HERE / "environment.yml"]
-    return subprocess.run(
-        [*map(str, runner), *map(str, command)], check=True, stdout=subprocess.PIPE, text=True
-    ).stdout
+    return subprocess.check_output([*R_ENVIRONMENT, *map(str, command)], text=True)
 
 
 @cache
@@ -36,11 +37,13 @@ def jar_fits(
     sets: Sequence[Cells],
     features: str = "auto",
     projection: Cells | None = None,
+    pauses: Mapping[int, Callable[[], None]] | None = None,
 ) -> list[dict[str, Any]]:
     """Fit the sets in order in one JVM, with no plots or grids.
 
     Each gets its row of maxentResults.csv, the `seconds` since the previous fit ended, and its
-    `projection` if asked for.
+    `projection` if asked for. After a set whose number is in `pauses`, the JVM stands still
+    during that call, which spoils the next set's time.
     """
     options = ["product=false"]
     if features != "auto":
@@ -56,23 +59,20 @@ def jar_fits(
         if projection:
             _write_samples(folder / "later.csv", {"background": projection})
             options.append(f"projectionlayers={folder}/later.csv")
-        in_r_environment(
-            *(
-                "java",
-                "-Djava.awt.headless=true",
-                "-cp",
-                jar_path(),
-                "density.MaxEnt",
-                "-z",
-                "-a",
-                "-r",
-            ),
+        command = [
+            *R_ENVIRONMENT,
+            *("java", "-Djava.awt.headless=true", "-cp", jar_path()),
+            *("density.MaxEnt", "-z", "-a", "-r"),
             f"environmentallayers={folder}/background.csv",
             f"samplesfile={folder}/samples.csv",
             f"outputdirectory={folder}",
             f"outputgrids={bool(projection)}",
             f"maximumbackground={len(background)}",
             *("plots=false", "pictures=false", "warnings=false", *options),
+        ]
+        _run_with_pauses(
+            command,
+            {folder / f"{names[number]}.lambdas": call for number, call in (pauses or {}).items()},
         )
         rows = {
             row["Species"]: row
@@ -97,6 +97,25 @@ def elapid_fit(background: Cells, presences: Cells, letters: str) -> Any:
     model = elapid.MaxentModel(feature_types=[CLASS_NAMES[letter] for letter in letters], n_cpus=1)
     values = np.vstack([presences.values, background.values]).astype(float)
     return model.fit(values, (np.arange(len(values)) < len(presences)).astype(int))
+
+
+def _run_with_pauses(command: list[Any], pauses: Mapping[Path, Callable[[], None]]) -> None:
+    """Run a program. As each of these files appears, stop the program and make the call."""
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True) as program:
+        try:
+            for path, call in pauses.items():
+                while not path.exists() and program.poll() is None:
+                    time.sleep(0.05)
+                if program.poll() is None:
+                    os.killpg(program.pid, signal.SIGSTOP)
+                    call()
+                    os.killpg(program.pid, signal.SIGCONT)
+            program.wait()
+        finally:
+            if program.poll() is None:
+                os.killpg(program.pid, signal.SIGKILL)
+    if program.returncode:
+        raise subprocess.CalledProcessError(program.returncode, command)
 
 
 def _write_samples(path: Path, sets: dict[str, Cells]) -> None:

@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import data
@@ -65,12 +66,15 @@ def run(algorithm: str, **parameters: object) -> dict[str, object]:
     return processing.run(f"nichecheck:{algorithm}", {"OUTPUT": "TEMPORARY_OUTPUT"} | plain)
 
 
-def jar_seconds(sizes: tuple[int, ...], fits: int) -> list[float]:
-    """The warmed-up jar's median time for a random Borneo set of each size."""
+def jar_seconds(sizes: tuple[int, ...], after: Callable[[int], None] | None = None) -> np.ndarray:
+    """The warmed-up jar's time for a random Borneo set of each size, with a call after each."""
     rng, cells = np.random.default_rng(0), data.area(*data.BORNEO).cells
-    sets = [data.draw(rng, cells, size) for size in (50,) * WARM_UP_FITS + sizes * fits]
-    times = [fit["seconds"] for fit in peers.jar_fits(cells, sets)[WARM_UP_FITS:]]
-    return np.median(np.reshape(times, (fits, -1)), axis=0).tolist()
+    # A small fit after each one absorbs the pause.
+    order = [50] * WARM_UP_FITS + [own for size in sizes for own in (size, 12)]
+    timed = range(WARM_UP_FITS, len(order), 2)
+    pauses = {number: partial(after, order[number]) for number in timed} if after else None
+    fitted = peers.jar_fits(cells, [data.draw(rng, cells, size) for size in order], pauses=pauses)
+    return np.array([fitted[number]["seconds"] for number in timed])
 
 
 def fits() -> None:
@@ -86,10 +90,14 @@ def fits() -> None:
     def spatial_sets(size: int) -> None:
         pool.draw(rng, SPATIAL_SETS, data.draw(rng, cells, size))
 
+    works, times = (_null_distribution(), elapid_fit, spatial_sets), []
+    # All take turns, because a machine's speed drifts.
     with one_core(), threadpool_limits(1):
-        jars = jar_seconds(SIZES, REPEATS)
-        times = _in_turns(_null_distribution(), elapid_fit, spatial_sets)
-    for size, jar, (whole, elapid, drawing) in zip(SIZES, jars, times):
+        jars = jar_seconds(
+            SIZES * REPEATS, lambda size: times.append([seconds(work, size) for work in works])
+        )
+    medians = np.median(np.column_stack([jars, times]).reshape(REPEATS, len(SIZES), -1), axis=0)
+    for size, (jar, whole, elapid, drawing) in zip(SIZES, medians.tolist()):
         ours = whole / REPLICATES
         ratios = [jar, round(jar / ours), elapid, round(elapid / ours)]
         rows.append(
@@ -126,8 +134,10 @@ def blas() -> None:
 
 def own_fits() -> None:
     """Our milliseconds per null fit at each size, for `blas`."""
+    work = _null_distribution()
     with one_core():
-        print(*(f"{1e3 * own / REPLICATES:.3g}" for (own,) in _in_turns(_null_distribution())))
+        times = [[seconds(work, size) for size in SIZES] for _ in range(REPEATS)]
+    print(*(f"{1e3 * own / REPLICATES:.3g}" for own in np.median(times, axis=0)))
 
 
 def _null_distribution() -> Callable[[int], object]:
@@ -136,21 +146,23 @@ def _null_distribution() -> Callable[[int], object]:
     return lambda size: null_points(study, pools, [size], replicates=REPLICATES)
 
 
-def _in_turns(*works: Callable[[int], object]) -> list[list[float]]:
-    """By size, each work's median seconds. They take turns, because a machine's speed drifts."""
-    times = [[[seconds(work, size) for work in works] for size in SIZES] for _ in range(REPEATS)]
-    return np.median(times, axis=0).tolist()
-
-
 def threads() -> None:
     """One thread against two in turn, inside QGIS."""
+    jobs = {
+        f"{replicates:,} sets of {size}": (
+            "nullauccurve",
+            {"SIZES": str(size), "REPLICATES": replicates},
+        )
+        for size, replicates in ((6, 30_000), (12, 30_000), (20, 6000), (50, 6000))
+    }
+    jobs["15 species, area null"] = ("nullmodeltest", {"OCCURRENCES": data.MACARANGA})
     rows = []
-    for size, replicates in ((6, 30_000), (12, 30_000), (20, 6000), (50, 6000)):
-        given = {"PREDICTORS": data.BORNEO, "SIZES": str(size), "REPLICATES": replicates}
-        times = [seconds(run, "nullauccurve", **given, THREADS=count) for count in (1, 2) * 3]
-        one, two = np.median(np.reshape(times, (-1, 2)), axis=0)
-        rows.append([size, f"{replicates:,}", one, two, one / two])
-    data.print_table("Threads", ["cells", "replicates", "one, s", "two, s", "ratio"], rows)
+    for name, (algorithm, given) in jobs.items():
+        work = partial(run, algorithm, PREDICTORS=data.BORNEO, **given)
+        times = np.array([[seconds(work, THREADS=count) for count in (1, 2)] for _ in range(5)])
+        lowest, middle, highest = np.quantile(times[:, 0] / times[:, 1], [0, 0.5, 1])
+        rows.append([name, *np.median(times, axis=0), middle, f"{lowest:.2f} to {highest:.2f}"])
+    data.print_table("Threads", ["job", "one, s", "two, s", "ratio", "its range"], rows)
 
 
 def paper() -> None:
@@ -160,7 +172,7 @@ def paper() -> None:
         run, "collectionbiastest", **given
     )
     with one_core():
-        *curve, bias = jar_seconds((*PAPER_SIZES, 364), 1)
+        *curve, bias = jar_seconds((*PAPER_SIZES, 364)).tolist()
     jar = (2 * sum(curve) + bias) * REPLICATES
     row = [f"{(2 * len(curve) + 1) * REPLICATES:,}", os.cpu_count(), ours, jar / 3600]
     data.print_table(
