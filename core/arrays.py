@@ -47,8 +47,8 @@ def pick(array: Floats, rows: Ints, columns: Ints) -> Floats:
     [[6], [1]]
     """
     if np.isfortran(array):
-        return array.T.take(columns * len(array) + rows[:, None])
-    return array.take(columns + rows[:, None] * array.shape[1])
+        return array.T.take(columns * len(array) + rows[:, None], mode="wrap")
+    return array.take(columns + rows[:, None] * array.shape[1], mode="wrap")
 
 
 def take_rows(array: Floats, rows: Ints) -> Floats:

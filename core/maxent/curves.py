@@ -94,16 +94,14 @@ class Curves:
         return self._lines.at_cells(heights).T
 
     def locate(self, cells: Floats) -> Floats:
-        return np.stack(self._lines.blend(cells[:, : self._predictors]), axis=1)
+        return np.stack(self._lines.blend(cells[:, : self._predictors]), axis=1).astype(np.float32)
 
     def sums(self, mass: Floats, located: Floats, added_mass: Floats) -> Floats:
         piles = self._lines.pile_background(mass.T)
         piles = np.broadcast_to(piles, (*self._lines.shape, len(located)))
         if added_mass.size:
             rows, shares = located.swapaxes(0, 1)
-            piles = piles + self._lines.pile(
-                rows.astype(np.intp), shares * added_mass[:, None, None]
-            )
+            piles = piles + self._lines.pile(rows, shares * added_mass[:, None, None])
         heights = self._heights[: self._polynomial_count].reshape(-1, self._predictors, len(piles))
         polynomials = np.einsum("dpn,nps->dps", heights, piles)
         return _joined(polynomials.reshape(-1, len(located)), self._hinge_sums(piles))
@@ -116,7 +114,8 @@ class Curves:
     def _hinge_moments(self, values: Floats) -> tuple[Floats, Floats]:
         """The mean and deviation of each hinge over (sets, predictors, cells) values."""
         rows, shares = self._lines.blend(values)
-        shares /= values.shape[2]
+        # Thousands of equal shares would drift in a float32 sum.
+        shares = np.divide(shares, values.shape[2], dtype=np.float64)
         mean = self._hinge_sums(self._lines.pile(rows[:, :2], shares[:, :2]))
         # From one knot to the next, a hinge's square grows by the step times the two hinges' sum.
         square = mean.copy()

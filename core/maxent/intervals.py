@@ -40,11 +40,16 @@ class Intervals:
 
 def tally(rows: Ints, weights: Floats, shape: tuple[int, ...]) -> Floats:
     """Sum weights into a (*shape, sets) table, by rows that have the sets on the first axis."""
-    sets = len(rows)
-    positions = rows.reshape(sets, -1) * sets + np.arange(sets)[:, None]
+    from scipy.sparse import csr_matrix
+
+    sets, size = len(rows), math.prod(shape) * len(rows)
+    positions = rows.reshape(sets, -1).astype(np.int32)
+    positions *= sets
+    positions += np.arange(sets, dtype=np.int32)[:, None]
     flat = np.broadcast_to(weights, rows.shape).ravel()
-    table = np.bincount(positions.ravel(), flat, math.prod(shape) * sets)
-    return table.astype(np.float32).reshape(*shape, sets)
+    # Unlike np.bincount, this keeps the weights' precision and lets the other threads run.
+    entries = csr_matrix((flat, positions.ravel(), [0, len(flat)]), shape=(1, size))
+    return entries.toarray().astype(np.float32, copy=False).reshape(*shape, sets)
 
 
 def accumulate(table: Floats) -> Floats:
