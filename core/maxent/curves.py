@@ -103,8 +103,13 @@ class Curves:
             rows, shares = located.swapaxes(0, 1)
             piles = piles + self._lines.pile(rows, shares * added_mass[:, None, None])
         heights = self._heights[: self._polynomial_count].reshape(-1, self._predictors, len(piles))
-        polynomials = np.einsum("dpn,nps->dps", heights, piles)
-        return _joined(polynomials.reshape(-1, len(located)), self._hinge_sums(piles))
+        sums, start = (
+            np.empty((len(self._heights), len(located)), np.float32),
+            self._polynomial_count,
+        )
+        sums[:start] = np.einsum("dpn,nps->dps", heights, piles).reshape(start, -1)
+        self._hinge_sums(piles, sums[start:].reshape(*self._knots.shape, -1))
+        return sums
 
     def leaders(self, merit: Floats) -> Ints:
         start = self._polynomial_count
@@ -124,21 +129,19 @@ class Curves:
         square -= _both_ways(self._lines.pile(rows[:, 0], shares[:, 2])[:-2], slice(None))
         return mean, rules.sample_deviation(mean, accumulate(square), values.shape[2])
 
-    def _hinge_sums(self, piles: Floats) -> Floats:
+    def _hinge_sums(self, piles: Floats, out: Floats | None = None) -> Floats:
         """Each step to the next knot adds its length for all the mass before it.
 
         No term has the opposite sign, so float32 keeps even the smallest hinge precise.
         """
-        before = accumulate(_both_ways(piles[:-1], slice(-1)))
+        before = accumulate(_both_ways(piles[:-1], slice(-1), out))
         before *= self._steps
         return accumulate(before)
 
 
-def _both_ways(table: Floats, run: slice) -> Floats:
+def _both_ways(table: Floats, run: slice, out: Floats | None = None) -> Floats:
     """A run of the table's rows, beside the same run counted from its end."""
-    both = np.empty((len(table[run]), 2, *table.shape[1:]), table.dtype)
-    both[:, 0], both[:, 1] = table[run], table[::-1][run]
-    return both
+    return np.stack([table[run], table[::-1][run]], axis=1, out=out)
 
 
 def _joined(polynomials: Floats, hinges: Floats) -> Floats:

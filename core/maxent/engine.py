@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from ..arrays import Flags, Floats
+from ..arrays import Flags, Floats, sum_products
 from ..engine import Background, Fits
 from ..limits import PRODUCT_VALUES
 from ..running import keep_freed_memory
@@ -55,15 +55,18 @@ class Maxent:
 
     def fit(self, presences: Floats, outside: Flags) -> Fits:
         solver = self._solver(presences.shape[1])
+        features = solver.features
         # With the cells that join the background first, the solver can ignore the rest.
         order = np.argsort(~outside, axis=1, kind="stable")
         rows = np.arange(len(order))[:, None]
-        columns = solver.features.terms.columns(presences[rows, order])
+        columns = features.terms.columns(presences[rows, order])
         solutions = solver.solve(columns, outside[rows, order][:, : outside.sum(axis=1).max()])
-        at_presences = np.empty_like(solutions.presences)
-        at_presences[rows, order] = solutions.presences
-        model = partial(self._model, solver.features, solutions, presences, columns)
-        background = solver.features.scores(solutions.chosen, solutions.weights)
+        shapes = features.shapes.take(solutions.chosen)
+        values = shapes.apply(columns[rows, shapes.column])
+        weights, at_presences = solutions.weights.astype(np.float32), np.empty_like(columns[:, 0])
+        at_presences[rows, order] = sum_products("sfc,sf->sc", values, weights)
+        model = partial(self._model, features, solutions, presences, columns)
+        background = features.scores(solutions.chosen, solutions.weights)
         return Fits(background, at_presences, outside, solutions.converged, model)
 
     def _solver(self, cells: int) -> Solver:

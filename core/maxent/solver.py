@@ -19,6 +19,7 @@ from .working_set import Sets, widen
 TOLERANCE = 0.01
 """A fit is done when every optimality condition holds to this share of the feature's penalty."""
 MOST_ROUNDS = 100
+EARLY_ROUNDS = 4
 MOST_CUTS = 12
 ROUNDING = 1e-5
 """How far float32 rounding can raise the objective."""
@@ -32,8 +33,6 @@ class Solutions:
     """(sets, slots) features"""
     weights: Floats
     penalty: Floats
-    presences: Floats
-    """(sets, cells) scores"""
     converged: Flags
 
     def record(self, sets: Sets, point: _Point, converged: Flags) -> None:
@@ -46,7 +45,6 @@ class Solutions:
         self.weights[numbers, slots:] = 0
         self.chosen[numbers, :slots], self.weights[numbers, :slots] = sets.chosen, sets.weights
         self.penalty[numbers], self.converged[numbers] = point.penalty, converged
-        self.presences[numbers] = point.presences
 
 
 @dataclass
@@ -58,7 +56,6 @@ class _Point:
     added_mass: Floats
     total: Floats
     penalty: Floats
-    presences: Floats
 
     @property
     def objective(self) -> Floats:
@@ -84,11 +81,8 @@ class Solver:
             added_mass=added.astype(np.float32),
             total=cells + added.sum(axis=1),
             penalty=np.zeros(count),
-            presences=np.zeros_like(presences[:, 0]),
         )
-        solutions = Solutions(
-            sets.chosen, sets.weights, np.zeros(count), point.presences, np.zeros(count, bool)
-        )
+        solutions = Solutions(sets.chosen, sets.weights, np.zeros(count), np.zeros(count, bool))
 
         for round_ in range(MOST_ROUNDS + 1):
             widen(sets, self._gradient(sets, point, located), self.features, self._curvature)
@@ -118,7 +112,7 @@ class Solver:
     def _newton_step(
         self, sets: Sets, point: _Point, rows: Ints, round_: int
     ) -> tuple[Floats, Floats]:
-        """The weights at the minimum of the quadratic model, and the features at the presences.
+        """The weights at the minimum of the quadratic model, and the added presences' features.
 
         `rows` are the sets' places in the point, whose mass this uses up.
         """
@@ -128,15 +122,16 @@ class Solver:
         used, rows, error = used[order], rows[order], sets.error[order]
         signs, slope = sets.signs[order], sets.slope[order]
         shapes = self.features.shapes.take(sets.chosen[order])
-        values = shapes.apply(sets.presences[order[:, None], shapes.column])
 
         # Against overshoot, the presences stand in for where the mass has yet to move.
-        count, total = values.shape[2], point.total[rows]
-        share = 0.45 * 0.8**round_ * error / (error + 2)
-        presence_mass = np.outer(total * share / count, np.ones(count))
+        share = 0.5 * max(1 - round_ / EARLY_ROUNDS, 0) * error / (error + 2)
+        count, total = sets.presences.shape[2], point.total[rows]
+        needed = count if round_ < EARLY_ROUNDS else sets.added.shape[1]
+        values = shapes.apply(sets.presences[order[:, None], shapes.column, :needed])
+        presence_mass = np.outer(total * share / count, np.ones(needed))
         presence_mass[:, : sets.added.shape[1]] += point.added_mass[rows]
         # The gradient gives each feature's exact mean, so the sample need not.
-        means = (slope - signs * sets.rates[order]) / (1 + share[:, None]) + values.mean(axis=2)
+        means = (slope - signs * sets.rates[order]) / (1 + share[:, None]) + sets.means[order]
 
         if round_:
             # A fit that drags on gets an ever larger sample, up to the exact Hessian.
@@ -150,7 +145,7 @@ class Solver:
         ridge = max(1e-3 * 0.7**round_, 2e-5)
         goal = newton_goal(hessians, slope, sets.weights[order], signs, ridge)
         back = np.argsort(order)
-        return goal[back], values[back]
+        return goal[back], values[back, :, : sets.added.shape[1]]
 
     def _descend(self, sets: Sets, goal: Floats, values: Floats, ceiling: Floats) -> _Point:
         """Move the weights to the goal, or as far towards it as lowers the true objective."""
@@ -167,17 +162,17 @@ class Solver:
         return point
 
     def _evaluate(self, sets: Sets, rows: Ints | slice, goal: Floats, values: Floats) -> _Point:
-        goal, added = goal[rows], sets.added[rows]
-        presences = sum_products("sfc,sf->sc", values[rows], goal.astype(np.float32))
-        shift = presences.mean(axis=1, keepdims=True)
+        goal = goal[rows]
+        shift = sum_products("sf,sf->s", sets.means[rows], goal).astype(np.float32)[:, None]
+        added = sum_products("sfc,sf->sc", values[rows], goal.astype(np.float32))
         mass = self.features.scores(sets.chosen[rows], goal)
         with np.errstate(over="ignore"):
             mass -= shift
             np.exp(mass, out=mass)
-            added_mass = np.where(added, np.exp(presences[:, : added.shape[1]] - shift), 0)
+            added_mass = np.where(sets.added[rows], np.exp(added - shift), 0)
             total = _row_sums(mass) + added_mass.sum(axis=1)
         penalty = (np.abs(goal) * sets.rates[rows]).sum(axis=1)
-        return _Point(mass, added_mass, total, penalty, presences)
+        return _Point(mass, added_mass, total, penalty)
 
 
 def _row_sums(mass: Floats) -> Floats:

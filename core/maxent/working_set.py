@@ -36,6 +36,8 @@ class Sets:
     weights: Floats
     signs: Floats
     """The sign that each weight must keep, or 0 in a slot that only pads."""
+    means: Floats
+    """Over the presences."""
     rates: Floats
     """The penalty per unit of weight."""
     slope: Floats
@@ -47,7 +49,7 @@ class Sets:
         count = len(presences)
         given = (np.arange(count), presences, added, targets.T, penalties.T, np.zeros(count))
         empty = np.zeros((count, 0))
-        return Sets(*given, empty.astype(int), empty, empty, empty, empty)
+        return Sets(*given, empty.astype(int), *[empty] * 5)
 
     @property
     def newcomers(self) -> int:
@@ -96,6 +98,7 @@ def widen(sets: Sets, gradient: Floats, features: Features, curvature: Curvature
     sets.chosen, sets.weights, sets.signs, sets.rates, sets.slope = (
         part.take(kept) for part in (chosen, weights, signs, rates, slope)
     )
+    sets.means = pick(sets.targets, rows, sets.chosen)
 
 
 def _leaders(sets: Sets, gradient: Floats, features: Features) -> tuple[Ints, Floats]:
