@@ -73,16 +73,14 @@ class Curves:
             [(a * roots + b) * roots + c, -a]
         )
 
-    def targets(self, cells: Floats, multiplier: float) -> tuple[Floats, Floats]:
+    def targets(self, cells: Floats, ranges: Floats, multiplier: float) -> tuple[Floats, Floats]:
         values, count = cells[:, : self._predictors], cells.shape[2]
         mean, deviation = self._hinge_moments(values)
-        # Presences join the background, so they can widen a hinge's range.
-        lowest, highest = (ends[: self._predictors] for ends in self._polynomials.range_with(cells))
-        span = np.abs(np.stack([lowest, highest]) - self._knots[..., None])
+        span = np.abs(ranges[:, : self._predictors] - self._knots[..., None])
         span[~self._is_knot] = np.inf
         deviation /= span
         span *= rules.penalty(rules.HINGE, deviation, count, multiplier, least=count**-0.5)
-        polynomial_mean, polynomial_penalty = self._polynomials.targets(cells, multiplier)
+        polynomial_mean, polynomial_penalty = self._polynomials.targets(cells, ranges, multiplier)
         return _joined(polynomial_mean, mean), _joined(polynomial_penalty, span)
 
     def scores(self, weights: Weights) -> Floats:

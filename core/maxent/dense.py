@@ -21,20 +21,13 @@ class DenseFeatures:
         self.shapes = Shapes.of(np.arange(len(columns))[run])
         self._run = run
         self._columns = columns[run]
-        self._lowest, self._highest = self._columns.min(axis=1), self._columns.max(axis=1)
         self._is_class = ~np.isnan(terms.code[run])
         self._unused = (terms.is_plain & ("l" not in letters) | (terms.scale == 0))[run]
         self._schedule = rules.polynomial_schedule(letters)
 
-    def range_with(self, cells: Floats) -> tuple[Floats, Floats]:
-        """(features, sets) lowest and highest values over the background and each set's cells."""
-        values = cells[:, self._run]
-        lowest = np.minimum(self._lowest, values.min(axis=2))
-        return lowest.T, np.maximum(self._highest, values.max(axis=2)).T
-
-    def targets(self, cells: Floats, multiplier: float) -> tuple[Floats, Floats]:
+    def targets(self, cells: Floats, ranges: Floats, multiplier: float) -> tuple[Floats, Floats]:
         values, count = cells[:, self._run], cells.shape[2]
-        lowest, highest = self.range_with(cells)
+        lowest, highest = ranges[:, self._run]
         span = (highest - lowest).T
         span[:, self._is_class | self._unused] = 1
         mean = values.mean(axis=2, dtype=np.float64)

@@ -82,9 +82,7 @@ class Maxent:
     ) -> MaxentModel:
         in_use = solutions.weights[number] != 0
         shapes = features.shapes.take(solutions.chosen[number][in_use])
-        at_presences = columns[number, shapes.column]
-        lowest = np.minimum(features.lowest[shapes.column], at_presences.min(axis=1))
-        highest = np.maximum(features.highest[shapes.column], at_presences.max(axis=1))
+        lowest, highest = features.ranges(columns[number, None])[:, shapes.column, 0]
         terms, column = np.unique(shapes.column, return_inverse=True)
         floor = np.maximum(shapes.floor, lowest - shapes.knot)
         ceiling = np.minimum(shapes.ceiling, highest - shapes.knot)

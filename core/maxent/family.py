@@ -81,12 +81,12 @@ class Weights:
 class Family(Protocol):
     """Features that are summed in one way, for a whole batch of presence sets at a time.
 
-    `cells` is always (sets, terms, cells) columns.
+    `cells` is always (sets, terms, cells) columns, and `ranges` their `Features.ranges`.
     """
 
     shapes: Shapes
 
-    def targets(self, cells: Floats, multiplier: float) -> tuple[Floats, Floats]:
+    def targets(self, cells: Floats, ranges: Floats, multiplier: float) -> tuple[Floats, Floats]:
         """(features, sets) presence means, and penalties: infinite where a set gets no feature."""
 
     def scores(self, weights: Weights) -> Floats:

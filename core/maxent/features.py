@@ -19,7 +19,7 @@ class Features:
     def __init__(self, background: Background, letters: str) -> None:
         self.terms = terms = build_terms(background, letters)
         self.columns = columns = terms.columns(background.values)
-        self.lowest, self.highest = columns.min(axis=1), columns.max(axis=1)
+        self._lowest, self._highest = columns.min(axis=1), columns.max(axis=1)
         self._families: list[Family] = []
         taken = 0
         if "h" in letters and terms.is_plain.any():
@@ -33,8 +33,14 @@ class Features:
         ends = np.cumsum([0] + [len(family.shapes.knot) for family in self._families])
         self._runs = list(zip(self._families, ends, ends[1:]))
 
+    def ranges(self, cells: Floats) -> Floats:
+        """(2, terms, sets) ends of each column. Presences join the background, so they count."""
+        lowest = np.minimum(self._lowest, cells.min(axis=2))
+        return np.stack([lowest.T, np.maximum(self._highest, cells.max(axis=2)).T])
+
     def targets(self, cells: Floats, multiplier: float) -> tuple[Floats, Floats]:
-        means, penalties = zip(*(family.targets(cells, multiplier) for family in self._families))
+        ranges = self.ranges(cells)
+        means, penalties = zip(*(own.targets(cells, ranges, multiplier) for own in self._families))
         return _stacked(list(means)), _stacked(list(penalties))
 
     def scores(self, chosen: Ints, weights: Floats) -> Floats:

@@ -27,7 +27,7 @@ class Thresholds:
             (cells, knots.size),
         ).T
 
-    def targets(self, cells: Floats, multiplier: float) -> tuple[Floats, Floats]:
+    def targets(self, cells: Floats, ranges: Floats, multiplier: float) -> tuple[Floats, Floats]:
         count = cells.shape[2]
         share = _above(tally(self.locate(cells), np.ones(1), self._intervals.knots.shape)) / count
         deviation = rules.sample_deviation(share, share, count)
