@@ -51,6 +51,23 @@ def pick(array: Floats, rows: Ints, columns: Ints) -> Floats:
     return array.take(columns + rows[:, None] * array.shape[1], mode="wrap")
 
 
+def flagged(flags: Flags) -> Ints:
+    """np.flatnonzero of a table, without first turning it if it is stored by columns.
+
+    >>> flagged(np.array([[0, 1], [1, 0], [1, 1]], bool).T).tolist()
+    [1, 2, 3, 5]
+    """
+    if not np.isfortran(flags):
+        return np.flatnonzero(flags)
+    rows, columns = flags.shape
+    found = np.flatnonzero(flags.T)
+    column = found // rows
+    row = found - column * rows
+    # Small whole numbers get a radix sort.
+    order = row.astype(np.min_scalar_type(rows)).argsort(kind="stable")
+    return (row * columns + column).take(order)
+
+
 def take_rows(array: Floats, rows: Ints) -> Floats:
     """array[rows], in the array's own memory order."""
     return array.T.take(rows, axis=-1).T if np.isfortran(array) else array[rows]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, pick
+from ..arrays import Flags, Floats, Ints, flagged, pick
 from .family import Shapes
 
 GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -100,7 +100,7 @@ class Curvature:
         priorities, bars = self._priorities[turn % TURNS], np.full(len(mass), np.inf, np.float32)
         bars[rows] = bar
         standing = np.multiply(mass, priorities, out=mass)
-        drawn = np.flatnonzero(np.greater(standing, bars[:, None], order="C"))
+        drawn = flagged(standing > bars[:, None])
         starts = rows[:, None] * mass.shape[1]
         first, last = drawn.searchsorted([starts, starts + mass.shape[1]])
         places = first + np.arange((last - first).max())
