@@ -175,6 +175,12 @@ def centres(cells, transform=SMALL_GRID):
     ]
 
 
+def at_records(values, species):
+    """The (..., rows, columns) values at the records of one of `two_species`."""
+    x, y = np.transpose([xy for name, *xy in two_species() if name == species])
+    return values[..., ((50 - y) * 10).astype(int), ((x - 10) * 10).astype(int)]
+
+
 def two_species(seed=0):
     """Records on the small grid, each in a cell of its own: 16 in the east and 12 anywhere."""
     rng = np.random.default_rng(seed)

@@ -86,7 +86,7 @@ def test_an_even_pool_of_most_of_the_area_is_unbiased_and_all_of_it_is_refused()
     assert "some cells without" in refusal(
         "collectionbiastest",
         PREDICTORS=layers,
-        COLLECTION_RASTER=layers[0].with_name(write("now/all.tif", np.ones((30, 40))).name),
+        COLLECTION_RASTER=write("all.tif", np.ones((30, 40))),
     )
 
 

@@ -1,12 +1,24 @@
 """Random species must be significant about 5% of the time under the null they come from."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import slow
-from nichecheck.core import Cells, Method, Pool, SpatialPool, Study, null_model_test, sample_cells
+from nichecheck.core import (
+    Cells,
+    Method,
+    Pool,
+    SpatialPool,
+    Study,
+    null_model_test,
+    null_points,
+    sample_cells,
+)
 from nichecheck.core.cells import Reservoir
 from nichecheck.core.island import make_island
 from nichecheck.core.running import threads
+from nichecheck.core.statistics import STATISTICS
 from scipy.stats import binom
 
 
@@ -91,3 +103,20 @@ def test_a_sample_does_not_depend_on_how_cells_arrive(area, blocks):
     for part in np.array_split(np.random.default_rng(blocks).permutation(len(area)), blocks):
         reservoir.add(area.ids[part], area.values[part])
     assert (reservoir.sample()[0].ids == sample_cells(area, 200, 5).ids).all()
+
+
+@pytest.mark.parametrize(
+    ("count", "total", "last"),
+    [(6, 18_812_426, [221, 720, 1256]), (40, 126_024_318, [30, 98, 239])],
+)
+def test_a_seed_draws_the_sets_that_it_drew_in_earlier_releases(monkeypatch, count, total, last):
+    area = Cells(np.arange(3000), np.random.default_rng(0).integers(500, size=(3000, 12)))
+    drawn = []
+
+    def note(_, sets):
+        drawn.extend(sets.ids)
+        return np.zeros((len(sets.ids), 1)), np.ones(len(sets.ids), bool)
+
+    monkeypatch.setitem(STATISTICS, "training", replace(STATISTICS["training"], compute=note))
+    null_points(Study(area), {"area": Pool(area)}, [count], replicates=2100)
+    assert (len(drawn), np.sum(drawn), drawn[-1][:3].tolist()) == (2100, total, last)

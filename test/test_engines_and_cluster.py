@@ -11,13 +11,13 @@ import pytest
 import slow
 from support import (
     Log,
+    at_records,
     by_species,
     climate,
     read,
     refusal,
     rows,
     run,
-    two_species,
     write,
 )
 
@@ -55,9 +55,7 @@ def test_each_engine_finds_a_niche_and_maps_it_without_a_process(small, engine, 
 def test_the_elapid_engine_is_elapids_own_model(small):
     elapid = pytest.importorskip("elapid")
     background = climate().reshape(3, -1).T.astype(float)
-    presences = background[
-        sorted(int((50 - y) * 10) * 40 + int((x - 10) * 10) for _, x, y in two_species()[:16])
-    ]
+    presences = at_records(climate(), "Aus bus").T.astype(float)
     model = elapid.MaxentModel(
         feature_types=["linear", "quadratic"], beta_multiplier=1, transform="raw", use_sklearn=True
     )

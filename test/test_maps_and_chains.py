@@ -10,6 +10,7 @@ from osgeo import gdal
 from support import (
     PROJECTION_OUTPUTS,
     VALIDATION_OUTPUTS,
+    at_records,
     by_species,
     centres,
     climate,
@@ -17,7 +18,6 @@ from support import (
     refusal,
     rows,
     run,
-    two_species,
     write,
     write_layers,
     write_records,
@@ -41,13 +41,7 @@ def test_the_summary_follows_from_the_map_of_the_tested_model(small, monkeypatch
         zip(rows(results["SUMMARY"]), read("map.tif"), read("binary.tif")), 1
     ):
         assert dataset.GetRasterBand(band).GetDescription() == row["species"]
-        at = np.sort(
-            [
-                values[int((50 - y) * 10), int((x - 10) * 10)]
-                for name, x, y in two_species()
-                if name == row["species"]
-            ]
-        )
+        at = np.sort(at_records(values, row["species"]))
         assert (
             row["auc"]
             == tested[row["species"]]["auc"]

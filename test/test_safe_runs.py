@@ -1,7 +1,6 @@
 """Runs that lose nothing, and names that stay text."""
 
 import re
-import time
 from pathlib import Path
 
 import numpy as np
@@ -35,12 +34,7 @@ def snapshot():
 class CancelAt(Log):
     def __init__(self, percent):
         super().__init__()
-        self.cancelled_at = None
-        self.progressChanged.connect(lambda done: done >= percent and self.stop())
-
-    def stop(self):
-        self.cancelled_at = self.cancelled_at or time.monotonic()
-        self.cancel()
+        self.progressChanged.connect(lambda done: done >= percent and self.cancel())
 
 
 @pytest.mark.parametrize(

@@ -63,8 +63,8 @@ class Curvature:
     ) -> Floats:
         """(sets, slots, slots) covariances of the first `used` features of each set.
 
-        They are taken over the sample and over the presences, for which `presences` holds
-        the features' values. Sets that use about equally many features should be neighbours.
+        They are taken around `means`, over the sample and over the presences, for which
+        `presences` holds the features' values. Neighbours should use about equally many features.
         """
         sets, slots, count = presences.shape
         means = means.astype(np.float32)

@@ -74,8 +74,8 @@ class Curves:
         )
 
     def targets(self, cells: Floats, ranges: Floats, multiplier: float) -> tuple[Floats, Floats]:
-        values, count = cells[:, : self._predictors], cells.shape[2]
-        mean, deviation = self._hinge_moments(values)
+        count = cells.shape[2]
+        mean, deviation = self._hinge_moments(cells[:, : self._predictors])
         span = np.abs(ranges[:, : self._predictors] - self._knots[..., None])
         span[~self._is_knot] = np.inf
         deviation /= span
@@ -92,6 +92,7 @@ class Curves:
         return self._lines.at_cells(heights).T
 
     def locate(self, cells: Floats) -> Floats:
+        # Row numbers are small enough to be exact in float32.
         return np.stack(self._lines.blend(cells[:, : self._predictors]), axis=1).astype(np.float32)
 
     def sums(self, mass: Floats, located: Floats, added_mass: Floats) -> Floats:
@@ -101,10 +102,8 @@ class Curves:
             rows, shares = located.swapaxes(0, 1)
             piles = piles + self._lines.pile(rows, shares * added_mass[:, None, None])
         heights = self._heights[: self._polynomial_count].reshape(-1, self._predictors, len(piles))
-        sums, start = (
-            np.empty((len(self._heights), len(located)), np.float32),
-            self._polynomial_count,
-        )
+        start = self._polynomial_count
+        sums = np.empty((len(self._heights), len(located)), np.float32)
         sums[:start] = np.einsum("dpn,nps->dps", heights, piles).reshape(start, -1)
         self._hinge_sums(piles, sums[start:].reshape(*self._knots.shape, -1))
         return sums

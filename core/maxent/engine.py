@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from ..arrays import Flags, Floats, sum_products
+from ..arrays import Flags, Floats
 from ..engine import Background, Fits
 from ..limits import PRODUCT_VALUES
 from ..running import keep_freed_memory
@@ -61,10 +61,8 @@ class Maxent:
         rows = np.arange(len(order))[:, None]
         columns = features.terms.columns(presences[rows, order])
         solutions = solver.solve(columns, outside[rows, order][:, : outside.sum(axis=1).max()])
-        shapes = features.shapes.take(solutions.chosen)
-        values = shapes.apply(columns[rows, shapes.column])
-        weights, at_presences = solutions.weights.astype(np.float32), np.empty_like(columns[:, 0])
-        at_presences[rows, order] = sum_products("sfc,sf->sc", values, weights)
+        at_presences = np.empty_like(columns[:, 0])
+        at_presences[rows, order] = features.scores_at(columns, solutions.chosen, solutions.weights)
         model = partial(self._model, features, solutions, presences, columns)
         background = features.scores(solutions.chosen, solutions.weights)
         return Fits(background, at_presences, outside, solutions.converged, model)

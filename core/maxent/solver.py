@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints, sum_products
-from .curvature import Curvature
+from .curvature import Curvature, Sample
 from .features import Features
 from .pivoting import newton_goal
 from .working_set import Sets, widen
@@ -19,7 +19,7 @@ from .working_set import Sets, widen
 TOLERANCE = 0.01
 """A fit is done when every optimality condition holds to this share of the feature's penalty."""
 MOST_ROUNDS = 100
-EARLY_ROUNDS = 4
+DAMPED_ROUNDS = 4
 MOST_CUTS = 12
 ROUNDING = 1e-5
 """How far float32 rounding can raise the objective."""
@@ -124,28 +124,30 @@ class Solver:
         shapes = self.features.shapes.take(sets.chosen[order])
 
         # Against overshoot, the presences stand in for where the mass has yet to move.
-        share = 0.5 * max(1 - round_ / EARLY_ROUNDS, 0) * error / (error + 2)
-        count, total = sets.presences.shape[2], point.total[rows]
-        needed = count if round_ < EARLY_ROUNDS else sets.added.shape[1]
+        share = 0.5 * max(1 - round_ / DAMPED_ROUNDS, 0) * error / (error + 2)
+        count = sets.presences.shape[2]
+        needed = count if round_ < DAMPED_ROUNDS else sets.added.shape[1]
         values = shapes.apply(sets.presences[order[:, None], shapes.column, :needed])
-        presence_mass = np.outer(total * share / count, np.ones(needed))
+        presence_mass = np.outer(point.total[rows] * share / count, np.ones(needed))
         presence_mass[:, : sets.added.shape[1]] += point.added_mass[rows]
         # The gradient gives each feature's exact mean, so the sample need not.
-        means = (slope - signs * sets.rates[order]) / (1 + share[:, None]) + sets.means[order]
+        gradient = slope - signs * sets.rates[order]
+        means = sets.slot_targets[order] + gradient / (1 + share[:, None])
 
-        if round_:
-            # A fit that drags on gets an ever larger sample, up to the exact Hessian.
-            overdue = np.maximum(round_ - 1 - used / 6, 0)
-            bar = total / (160 + 11 * used) / 1.5**overdue
-        else:
-            rows, bar = np.arange(1), point.mass.sum(axis=1) / (190 + 11 * sets.newcomers)
-        sample = self._curvature.sample(point.mass, rows, bar, round_)
+        sample = self._sample(point, rows, used if round_ else sets.newcomers, round_)
         hessians = self._curvature.hessians(shapes, used, means, values, presence_mass, sample)
         # The ridge fades to just above float32 rounding, or weak penalties would converge slowly.
         ridge = max(1e-3 * 0.7**round_, 2e-5)
         goal = newton_goal(hessians, slope, sets.weights[order], signs, ridge)
         back = np.argsort(order)
         return goal[back], values[back, :, : sets.added.shape[1]]
+
+    def _sample(self, point: _Point, rows: Ints, used: Ints | int, round_: int) -> Sample:
+        """More features need more cells. A fit that drags on gets ever more, up to all of them."""
+        sizes = (160 + 11 * used) * 1.5 ** np.maximum(round_ - 1 - used / 6, 0)
+        if round_:
+            return self._curvature.sample(point.mass, rows, point.total[rows] / sizes, round_)
+        return self._curvature.sample(point.mass, np.arange(1), point.mass.sum(axis=1) / sizes, 0)
 
     def _descend(self, sets: Sets, goal: Floats, values: Floats, ceiling: Floats) -> _Point:
         """Move the weights to the goal, or as far towards it as lowers the true objective."""
@@ -163,7 +165,7 @@ class Solver:
 
     def _evaluate(self, sets: Sets, rows: Ints | slice, goal: Floats, values: Floats) -> _Point:
         goal = goal[rows]
-        shift = sum_products("sf,sf->s", sets.means[rows], goal).astype(np.float32)[:, None]
+        shift = sum_products("sf,sf->s", sets.slot_targets[rows], goal).astype(np.float32)[:, None]
         added = sum_products("sfc,sf->sc", values[rows], goal.astype(np.float32))
         mass = self.features.scores(sets.chosen[rows], goal)
         with np.errstate(over="ignore"):

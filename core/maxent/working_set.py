@@ -36,8 +36,7 @@ class Sets:
     weights: Floats
     signs: Floats
     """The sign that each weight must keep, or 0 in a slot that only pads."""
-    means: Floats
-    """Over the presences."""
+    slot_targets: Floats
     rates: Floats
     """The penalty per unit of weight."""
     slope: Floats
@@ -98,7 +97,7 @@ def widen(sets: Sets, gradient: Floats, features: Features, curvature: Curvature
     sets.chosen, sets.weights, sets.signs, sets.rates, sets.slope = (
         part.take(kept) for part in (chosen, weights, signs, rates, slope)
     )
-    sets.means = pick(sets.targets, rows, sets.chosen)
+    sets.slot_targets = pick(sets.targets, rows, sets.chosen)
 
 
 def _leaders(sets: Sets, gradient: Floats, features: Features) -> tuple[Ints, Floats]:
