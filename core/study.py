@@ -12,6 +12,7 @@ import numpy as np
 
 from . import limits
 from .arrays import Flags, Floats, Ints
+from .blas import one_blas_thread
 from .cells import Cells, Environments
 from .engine import Background, Engine, Fits, Model
 from .errors import NicheCheckError
@@ -109,7 +110,8 @@ class Study:
 
     def fit(self, sets: Cells) -> Fits:
         """Fit a (sets, cells) batch."""
-        fits = self.engine.fit(self._select(sets), self.adds(sets))
+        with one_blas_thread:
+            fits = self.engine.fit(self._select(sets), self.adds(sets))
         return replace(fits, model=lambda number: FullModel(fits.model(number), self.columns))
 
     def _select(self, cells: Cells) -> Floats:

@@ -9,6 +9,7 @@ import sys
 import numpy as np
 import pytest
 import slow
+from nichecheck.core.maxent import Maxent
 from support import (
     Log,
     at_records,
@@ -120,3 +121,18 @@ def test_a_cluster_gives_the_local_numbers_even_if_a_worker_is_killed(small):
             == local
         )
         assert not victims
+
+
+def test_openblas_has_one_thread_during_fits_and_its_own_afterwards(small, monkeypatch):
+    threadpoolctl, fit, during = pytest.importorskip("threadpoolctl"), Maxent.fit, set()
+
+    def counts():
+        found = threadpoolctl.ThreadpoolController().select(prefix="libopenblas").info()
+        return {own["num_threads"] for own in found}
+
+    monkeypatch.setattr(Maxent, "fit", lambda *given: during.update(counts()) or fit(*given))
+    with threadpoolctl.threadpool_limits(2):
+        if counts() != {2}:
+            pytest.skip("numpy does not use a threaded OpenBLAS")
+        run("nullmodeltest", **small, REPLICATES=399, THREADS=2)
+        assert (during, counts()) == ({1}, {2})
