@@ -127,17 +127,18 @@ def blas() -> None:
             rows.append(
                 [name, *subprocess.check_output(command, env=environment, text=True).split()]
             )
-    data.print_table(
-        "One null fit in Debian's Python, ms", ["BLAS", *(f"{size} cells" for size in SIZES)], rows
-    )
+    header = ["BLAS", *(f"{size} cells" for size in SIZES), "two threads"]
+    data.print_table("One null fit in Debian's Python, ms", header, rows)
 
 
 def own_fits() -> None:
-    """Our milliseconds per null fit at each size, for `blas`."""
+    """Our milliseconds per null fit at each size, and the gain from two threads, for `blas`."""
     work = _null_distribution()
     with one_core():
         times = [[seconds(work, size) for size in SIZES] for _ in range(REPEATS)]
     print(*(f"{1e3 * own / REPLICATES:.3g}" for own in np.median(times, axis=0)))
+    one, two = _by_threads("nullauccurve", SIZES="50", REPLICATES=3000).T
+    print(f"{np.median(one / two):.3g}")
 
 
 def _null_distribution() -> Callable[[int], object]:
@@ -156,13 +157,20 @@ def threads() -> None:
         for size, replicates in ((6, 30_000), (12, 30_000), (20, 6000), (50, 6000))
     }
     jobs["15 species, area null"] = ("nullmodeltest", {"OCCURRENCES": data.MACARANGA})
+    one = {"OCCURRENCES": data.MACARANGA, "SPECIES": "Macaranga auriculata"}
+    jobs["29 cells, withheld"] = ("nullmodeltest", one | {"STATISTIC": "withheld"})
     rows = []
     for name, (algorithm, given) in jobs.items():
-        work = partial(run, algorithm, PREDICTORS=data.BORNEO, **given)
-        times = np.array([[seconds(work, THREADS=count) for count in (1, 2)] for _ in range(5)])
+        times = _by_threads(algorithm, **given)
         lowest, middle, highest = np.quantile(times[:, 0] / times[:, 1], [0, 0.5, 1])
         rows.append([name, *np.median(times, axis=0), middle, f"{lowest:.2f} to {highest:.2f}"])
     data.print_table("Threads", ["job", "one, s", "two, s", "ratio", "its range"], rows)
+
+
+def _by_threads(algorithm: str, **given: object) -> np.ndarray:
+    """Five pairs of times on Borneo, with one thread and then with two."""
+    work = partial(run, algorithm, PREDICTORS=data.BORNEO, **given)
+    return np.array([[seconds(work, THREADS=count) for count in (1, 2)] for _ in range(5)])
 
 
 def paper() -> None:

@@ -22,6 +22,13 @@ def sum_products(subscripts: str, first: Floats, second: Floats) -> Floats:
     return sums if first.size and second.size else np.zeros_like(sums)
 
 
+def row_sums(table: Floats) -> Floats:
+    """Sums in two stages, which keep float32 accurate in either memory order."""
+    whole = table.shape[1] // 128 * 128
+    stages = np.einsum("sbc->sb", table[:, :whole].reshape(len(table), -1, 128))
+    return stages.sum(axis=1, dtype=np.float64) + table[:, whole:].sum(axis=1, dtype=np.float64)
+
+
 def count_below(rows: Floats, values: Floats) -> Ints:
     """For (..., rows, values), how many entries of each sorted row lie below each of its values.
 

@@ -78,8 +78,10 @@ def fit_distribution(study: Study, cells: Cells, protocol: Protocol) -> Distribu
         sets = cells.take(np.sort(trainings[start : start + size], axis=1))
         fits = study.fit(sets)
         unconverged += int(np.sum(~fits.converged))
-        for number, background in enumerate(full_backgrounds(fits)[1]):
-            model, scale = fits.model(number), metrics.Scale.over(background)
+        padded = full_backgrounds(fits)
+        scales = metrics.Scale.over(padded)
+        for number, row in enumerate(padded):
+            model, scale, background = fits.model(number), scales.of_set(number), row[row != np.inf]
             presences = fits.presences[number]
             unseen = model.score(cells.values[tests[start + number]])
             models.append((model, scale))

@@ -47,6 +47,8 @@ class Fits:
     converged: Flags
     """(sets,)"""
     model: Callable[[int], Model]
+    score: Callable[[Floats], Floats]
+    """Each set's model at other cells of its own, from (sets, cells, predictors) values."""
 
 
 class Engine(Protocol):

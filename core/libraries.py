@@ -91,12 +91,17 @@ class LibraryEngine:
 
     def fit(self, presences: Floats, outside: Flags) -> Fits:
         models, converged = zip(*map(self._fit_one, presences, outside))
+
+        def score(values: Floats) -> Floats:
+            return np.array([model.score(own) for model, own in zip(models, values)])
+
         return Fits(
             np.array([model.score(self._background) for model in models]),
-            np.array([model.score(own) for model, own in zip(models, presences)]),
+            score(presences),
             outside,
             np.array(converged),
             models.__getitem__,
+            score,
         )
 
     def _fit_one(self, presences: Floats, outside: Flags) -> tuple[LibraryModel, bool]:

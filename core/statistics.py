@@ -29,22 +29,20 @@ class Statistic:
     """Gives (sets, measures) values, and whether each set's fits converged."""
 
 
-def full_backgrounds(fits: Fits) -> tuple[Floats, list[Floats]]:
+def full_backgrounds(fits: Fits) -> Floats:
     """Each set's sorted scores over the background and the presences that joined it.
 
-    They come as one array that is padded with infinity, and as a list of its rows without that.
+    The rows are padded with infinity.
     """
-    inside = ~fits.added
-    scores = np.hstack([fits.background, np.where(inside, np.float32(np.inf), fits.presences)])
+    scores = np.hstack([fits.background, np.where(fits.added, fits.presences, np.float32(np.inf))])
     scores.sort()
-    lengths = (scores.shape[1] - inside.sum(axis=1)).tolist()
-    return scores, [row[:length] for row, length in zip(scores, lengths)]
+    return scores
 
 
 def training(study: Study, sets: Cells) -> tuple[Floats, Flags]:
     """The AUC of each set's model on its own cells."""
     fits = study.fit(sets)
-    aucs = metrics.auc(full_backgrounds(fits)[0], fits.presences)
+    aucs = metrics.auc(full_backgrounds(fits), fits.presences)
     finite = np.isfinite(fits.presences).all(axis=1)
     return np.where(finite, aucs, np.nan)[:, None], fits.converged
 
@@ -68,26 +66,19 @@ def withheld(study: Study, sets: Cells) -> tuple[Floats, Flags]:
     """AUC, omission at the 10th percentile and Boyce index on cells that the fit did not see."""
     order = fold_order(sets, study.method.seed)
     rows = np.arange(len(order))[:, None]
-    measures = np.zeros((len(order), 3))
+    aucs, omissions, folds = [], [], []
     converged = np.ones(len(order), bool)
-    backgrounds: list[list[Floats]] = [[] for _ in order]
-    suitabilities: list[list[Floats]] = [[] for _ in order]
     for fold in np.array_split(np.arange(len(sets)), FOLDS):
-        kept = sets.take((rows, np.sort(np.delete(order, fold, axis=1), axis=1)))
-        unseen = sets.values[rows, order[:, fold]]
-        fits = study.fit(kept)
+        fits = study.fit(sets.take((rows, np.sort(np.delete(order, fold, axis=1), axis=1))))
         converged &= fits.converged
-        padded, each = full_backgrounds(fits)
-        predicted = np.array([fits.model(number).score(own) for number, own in enumerate(unseen)])
-        measures[:, 0] += metrics.auc(padded, predicted) / FOLDS
-        for number, (background, scores) in enumerate(zip(each, predicted)):
-            threshold = metrics.tenth_percentile(fits.presences[number]) - metrics.TIE
-            measures[number, 1] += np.mean(scores < threshold) / FOLDS
-            scale = metrics.Scale.over(background)
-            backgrounds[number].append(scale.output(background))
-            suitabilities[number].append(scale.output(scores))
-    measures[:, 2] = list(map(metrics.boyce, backgrounds, map(np.concatenate, suitabilities)))
-    return measures, converged
+        background, unseen = full_backgrounds(fits), fits.score(sets.values[rows, order[:, fold]])
+        threshold = metrics.tenth_percentile(fits.presences) - metrics.TIE
+        aucs.append(metrics.auc(background, unseen))
+        omissions.append(np.mean(unseen < threshold[:, None], axis=1))
+        folds.append((background, unseen))
+        del fits
+    measures = [np.mean(aucs, axis=0), np.mean(omissions, axis=0), metrics.boyce(folds)]
+    return np.stack(measures, axis=1), converged
 
 
 STATISTICS = {

@@ -93,7 +93,7 @@ class Study:
                 classes = {
                     j: self.classes[i] for j, i in enumerate(self.columns) if i in self.classes
                 }
-                background = Background(self._select(self.background), classes)
+                background = Background(self._select(self.background.values), classes)
                 name, features, multiplier, seed = vars(self.method).values()
                 self._engine = (
                     Maxent(background, features, multiplier)
@@ -111,11 +111,15 @@ class Study:
     def fit(self, sets: Cells) -> Fits:
         """Fit a (sets, cells) batch."""
         with one_blas_thread:
-            fits = self.engine.fit(self._select(sets), self.adds(sets))
-        return replace(fits, model=lambda number: FullModel(fits.model(number), self.columns))
+            fits = self.engine.fit(self._select(sets.values), self.adds(sets))
+        return replace(
+            fits,
+            model=lambda number: FullModel(fits.model(number), self.columns),
+            score=lambda values: fits.score(self._select(values)),
+        )
 
-    def _select(self, cells: Cells) -> Floats:
-        return cells.values[..., self.columns].astype(np.float32, copy=False)
+    def _select(self, values: Floats) -> Floats:
+        return values[..., self.columns].astype(np.float32, copy=False)
 
 
 def _informative_columns(values: Floats, classes: Mapping[int, Floats]) -> Ints:

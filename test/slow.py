@@ -3,6 +3,7 @@
 from itertools import combinations, permutations
 
 import numpy as np
+from scipy.stats import spearmanr
 
 
 def similarity(training, projection, envelope=100):
@@ -54,6 +55,23 @@ def exdet(training, projection):
 def auc(background, presences):
     difference = presences[:, None] - background
     return np.mean((difference > 0) + 0.5 * (difference == 0))
+
+
+def cloglog(background, scores):
+    raw = np.exp(background) / np.exp(background).sum()
+    return 1 - np.exp(-np.exp(scores - raw @ np.log(raw)) / np.exp(background).sum())
+
+
+def boyce(background, presences):
+    """From suitabilities, in 101 windows a tenth of their range wide."""
+    width, ratios = np.ptp(background) / 10, []
+    for start in np.linspace(background.min(), background.max() - width, 101):
+        expected, found = (
+            np.sum((own >= start - 1e-7) & (own < start + width + 1e-7))
+            for own in (background, presences)
+        )
+        ratios += [found / expected] if expected else []
+    return spearmanr(ratios, range(len(ratios)))[0] if np.ptp(ratios) else 0
 
 
 def haversine_km(first, second):

@@ -7,7 +7,7 @@ from nichecheck.core import Cells, Method, Protocol, Study, fit_distribution
 from nichecheck.core.engine import Background
 from nichecheck.core.maxent.features import Features
 from nichecheck.core.maxent.pivoting import newton_goal
-from nichecheck.core.statistics import training
+from nichecheck.core.statistics import fold_order, training, withheld
 
 
 def random_area(seed, cells=900):
@@ -138,6 +138,29 @@ def test_a_set_gets_the_same_auc_alone_and_in_a_batch(count):
     together = training(study, sets)[0]
     alone = [training(study, sets.take(np.array([i])))[0][0] for i in range(40)]
     assert np.abs(together - alone).max() < 2e-4
+
+
+@pytest.mark.parametrize(("letters", "count"), [("l", 5), ("lq", 14), ("lqhpt", 19)])
+def test_the_withheld_statistic_equals_fitting_each_fold_alone(letters, count):
+    rng, area = random_area(count)
+    study = Study(area.take(np.arange(0, len(area), 2)), Method(features=letters), {3: range(4)})
+    sets = area.take(np.sort([rng.choice(len(area), count, False) for _ in range(8)]))
+    for number, (ours, order) in enumerate(zip(withheld(study, sets)[0], fold_order(sets, 1))):
+        aucs, omissions, backgrounds, presences = [], [], [], []
+        for fold in np.array_split(order, 4):
+            kept = sets.take((number, np.setdiff1d(order, fold)))
+            model = study.fit(kept.take(np.newaxis)).model(0)
+            cells = np.vstack([study.background.values, kept.values[study.adds(kept)]])
+            background, seen, unseen = (
+                model.score(own).astype(float)
+                for own in (cells, kept.values, sets.values[number, fold])
+            )
+            aucs.append(slow.auc(background, unseen))
+            omissions.append(np.mean(unseen < np.sort(seen)[len(seen) // 10] - 1e-5))
+            backgrounds.append(slow.cloglog(background, background))
+            presences.append(slow.cloglog(background, unseen))
+        boyce = slow.boyce(np.concatenate(backgrounds), np.concatenate(presences))
+        assert ours == pytest.approx([np.mean(aucs), np.mean(omissions), boyce], abs=2e-3)
 
 
 def test_prediction_repeats_the_training_scores_and_is_clamped():

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import threading
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from ..arrays import Flags, Floats
 from ..engine import Background, Fits
 from ..limits import PRODUCT_VALUES
 from ..running import keep_freed_memory
-from .family import Shapes
 from .features import Features
 from .model import MaxentModel
 from .rules import feature_letters
@@ -61,11 +61,21 @@ class Maxent:
         rows = np.arange(len(order))[:, None]
         columns = features.terms.columns(presences[rows, order])
         solutions = solver.solve(columns, outside[rows, order][:, : outside.sum(axis=1).max()])
+        shapes, weights = (
+            features.shapes.take(solutions.chosen),
+            solutions.weights.astype(np.float32),
+        )
         at_presences = np.empty_like(columns[:, 0])
-        at_presences[rows, order] = features.scores_at(columns, solutions.chosen, solutions.weights)
-        model = partial(self._model, features, solutions, presences, columns)
-        background = features.scores(solutions.chosen, solutions.weights)
-        return Fits(background, at_presences, outside, solutions.converged, model)
+        at_presences[rows, order] = shapes.score(columns, weights)
+        models = cache(partial(self._models, features, solutions, presences, columns))
+        return Fits(
+            features.scores(solutions.chosen, solutions.weights),
+            at_presences,
+            outside,
+            solutions.converged,
+            lambda number: models().of_set(number),
+            lambda values: models().score(values),
+        )
 
     def _solver(self, cells: int) -> Solver:
         letters = self.describe(cells)
@@ -75,22 +85,21 @@ class Maxent:
                 self._solvers[letters] = Solver(features, self._multiplier)
             return self._solvers[letters]
 
-    def _model(
-        self, features: Features, solutions: Solutions, values: Floats, columns: Floats, number: int
+    def _models(
+        self, features: Features, solutions: Solutions, values: Floats, columns: Floats
     ) -> MaxentModel:
-        in_use = solutions.weights[number] != 0
-        shapes = features.shapes.take(solutions.chosen[number][in_use])
-        lowest, highest = features.ranges(columns[number, None])[:, shapes.column, 0]
-        terms, column = np.unique(shapes.column, return_inverse=True)
+        shapes = features.shapes.take(solutions.chosen)
+        lowest, highest = features.ranges(columns)[
+            :, shapes.column, np.arange(len(values))[:, None]
+        ]
         floor = np.maximum(shapes.floor, lowest - shapes.knot)
         ceiling = np.minimum(shapes.ceiling, highest - shapes.knot)
-        used, recipes = features.terms.take(terms).on_own_predictors()
         return MaxentModel(
-            used,
-            np.minimum(self._lowest, values[number].min(axis=0))[used],
-            np.maximum(self._highest, values[number].max(axis=0))[used],
-            recipes,
-            Shapes(column, shapes.knot, floor, ceiling, shapes.step),
-            solutions.weights[number][in_use].astype(np.float32),
-            float(solutions.penalty[number]),
+            np.arange(values.shape[2]),
+            np.minimum(self._lowest, values.min(axis=1)),
+            np.maximum(self._highest, values.max(axis=1)),
+            features.terms,
+            replace(shapes, floor=floor, ceiling=ceiling),
+            solutions.weights.astype(np.float32),
+            solutions.penalty,
         )

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints
+from ..arrays import Flags, Floats, Ints, sum_products
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Shapes:
         """The fields, in order."""
         return self.column, self.knot, self.floor, self.ceiling, self.step
 
-    def take(self, which: Ints | tuple[Ints | slice, ...]) -> Shapes:
+    def take(self, which: Ints | tuple[int, Ints]) -> Shapes:
         """The features at these positions, in an array of any shape."""
         return Shapes(*(array[which] for array in self.parts))
 
@@ -66,6 +66,11 @@ class Shapes:
             floor = self.floor[self.step][:, None]
             columns[self.step] = floor + (columns[self.step] > floor)
         return columns
+
+    def score(self, columns: Floats, weights: Floats) -> Floats:
+        """The weighted sum of (..., features) shapes, from (..., terms, cells) columns."""
+        sets = np.indices(self.column.shape, sparse=True)[:-1]
+        return sum_products("...f,...fc->...c", weights, self.apply(columns[(*sets, self.column)]))
 
 
 @dataclass(frozen=True)

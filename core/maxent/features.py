@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Floats, Ints, sum_products
+from ..arrays import Floats, Ints
 from ..engine import Background
 from .curves import Curves
 from .dense import DenseFeatures
@@ -53,12 +53,6 @@ class Features:
         for part in parts[:-1]:
             parts[-1] += part
         return parts[-1]
-
-    def scores_at(self, cells: Floats, chosen: Ints, weights: Floats) -> Floats:
-        """The same at each set's own cells."""
-        shapes = self.shapes.take(chosen)
-        values = shapes.apply(cells[np.arange(len(cells))[:, None], shapes.column])
-        return sum_products("sfc,sf->sc", values, weights.astype(np.float32))
 
     def locate(self, cells: Floats) -> list[Floats]:
         return [family.locate(cells) for family in self._families]

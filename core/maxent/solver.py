@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, sum_products
+from ..arrays import Flags, Floats, Ints, row_sums, sum_products
 from .curvature import Curvature, Sample
 from .features import Features
 from .pivoting import newton_goal
@@ -172,13 +172,6 @@ class Solver:
             mass -= shift
             np.exp(mass, out=mass)
             added_mass = np.where(sets.added[rows], np.exp(added - shift), 0)
-            total = _row_sums(mass) + added_mass.sum(axis=1)
+            total = row_sums(mass) + added_mass.sum(axis=1)
         penalty = (np.abs(goal) * sets.rates[rows]).sum(axis=1)
         return _Point(mass, added_mass, total, penalty)
-
-
-def _row_sums(mass: Floats) -> Floats:
-    """Sums in two stages, which keep float32 accurate in either memory order."""
-    whole = mass.shape[1] // 128 * 128
-    stages = np.einsum("sbc->sb", mass[:, :whole].reshape(len(mass), -1, 128))
-    return stages.sum(axis=1, dtype=np.float64) + mass[:, whole:].sum(axis=1, dtype=np.float64)
