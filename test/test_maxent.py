@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import slow
-from nichecheck.core import Cells, Method, Protocol, Study, fit_distribution
+from nichecheck.core import Cells, Method, Pool, Protocol, Study, fit_distribution
 from nichecheck.core.engine import Background
 from nichecheck.core.maxent.features import Features
 from nichecheck.core.maxent.pivoting import newton_goal
@@ -120,6 +120,32 @@ def test_the_quadratic_step_equals_non_negative_least_squares():
     goal = newton_goal(rows.swapaxes(1, 2) @ rows, slope, np.zeros((80, 30)), signs, ridge=0)
     plain = [sign * nnls(own * sign, to)[0] for own, to, sign in zip(rows, wanted, signs)]
     assert goal == pytest.approx(np.array(plain), abs=1e-7)
+
+
+@pytest.mark.parametrize("classes", [None, {0: (0, 1)}])
+@pytest.mark.parametrize("count", [6, 25, 100])
+def test_a_species_confined_to_one_value_of_a_predictor_is_found(classes, count):
+    rng = np.random.default_rng(0)
+    values = np.column_stack([np.arange(3000) % 2, rng.normal(size=(3000, 3))])
+    area = Cells(np.arange(3000), values.astype(np.float32))
+    sets = area.take(np.sort([2 * rng.choice(1500, count, False) for _ in range(20)]))
+    aucs, converged = training(Study(area, classes=classes), sets)
+    assert converged.all()
+    # Ruling out half of the area is alone worth 0.75.
+    assert aucs.min() > 0.749
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_fits_converge_on_awkward_predictors(seed):
+    rng = np.random.default_rng(seed)
+    smooth = rng.normal(size=(800, 5)) @ rng.normal(size=(5, 5))
+    forms = (np.round, np.exp, np.sign, lambda x: x + 300, lambda x: x.clip(0.5))
+    values = np.transpose([forms[rng.integers(5)](column) for column in smooth.T])
+    area = Cells(np.arange(800), values.astype(np.float32))
+    pool = Pool(area, np.exp(rng.choice([0, 3]) * smooth[:, 0].clip(-2, 2)))
+    sets = area.take(pool.draw(rng, 6, int(rng.choice([3, 9, 16, 60]))))
+    method = Method(features=rng.choice(["auto", "h", "lqp", "lqhpt"]))
+    assert Study(area.take(np.arange(500)), method).fit(sets).converged.all()
 
 
 def test_a_weak_penalty_converges():

@@ -55,7 +55,7 @@ class Shapes:
     def less(self, amounts: Floats) -> Shapes:
         """The same features, each lowered by its amount."""
         bounds = self.floor - amounts, self.ceiling - amounts
-        return Shapes(self.column, self.knot + amounts, *bounds, self.step)
+        return Shapes(self.column, self.knot + amounts * ~self.step, *bounds, self.step)
 
     def apply(self, columns: Floats) -> Floats:
         """Turn each feature's column, of shape (*self.shape, cells), into its values in place."""
@@ -64,7 +64,7 @@ class Shapes:
         np.minimum(columns, self.ceiling[..., None], out=columns)
         if self.step.any():
             floor = self.floor[self.step][:, None]
-            columns[self.step] = floor + (columns[self.step] > floor)
+            columns[self.step] = floor + (columns[self.step] > np.maximum(floor, 0))
         return columns
 
     def score(self, columns: Floats, weights: Floats) -> Floats:

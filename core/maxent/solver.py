@@ -59,7 +59,8 @@ class _Point:
 
     @property
     def objective(self) -> Floats:
-        return np.log(self.total) + self.penalty
+        # The presences alone weigh at least 1. Less is rounding, after a wild step.
+        return np.log(np.maximum(self.total, 1)) + self.penalty
 
 
 class Solver:
