@@ -148,6 +148,14 @@ def test_fits_converge_on_awkward_predictors(seed):
     assert Study(area.take(np.arange(500)), method).fit(sets).converged.all()
 
 
+def test_a_value_that_most_of_a_large_background_shares_is_summed_precisely():
+    values = np.float32(np.arange(100_000) % 10 == 0)[:, None]
+    features = Features(Background(values), "lh")
+    mass, nobody = np.full((1, 100_000), 0.7, np.float32), np.zeros((1, 1, 0), np.float32)
+    sums = features.sums(mass, features.locate(nobody), nobody[0])
+    assert sums[0, 0] / mass.sum() == pytest.approx(features.columns[0].mean(), abs=2e-6)
+
+
 def test_a_weak_penalty_converges():
     rng = np.random.default_rng(0)
     values = (rng.normal(size=(1500, 1)) + 0.2 * rng.normal(size=(1500, 6))).astype(np.float32)

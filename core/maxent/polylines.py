@@ -18,6 +18,9 @@ from .sparse import rows_matrix
 FEW_VALUES = 0.3
 """With fewer distinct values per cell than this, it pays to blend each value only once."""
 
+RUN = 512
+"""A common value's cells are summed in runs of about so many, or float32 sums would drift."""
+
 MARGIN = 0.1
 """Presences can lie beyond the background. A narrow last interval would give them huge shares."""
 
@@ -78,7 +81,9 @@ class Polylines:
         blends = rows_matrix(
             np.repeat(np.arange(cells), 3), rows.T.ravel(), shares.T.ravel(), (cells, length)
         )
-        _, first, which = np.unique(column, return_index=True, return_inverse=True)
+        _, value, counts = np.unique(column, return_inverse=True, return_counts=True)
+        run = np.arange(cells, dtype=np.int64) * (counts[value] // RUN + 1) // cells
+        _, first, which = np.unique(run * cells + value, return_index=True, return_inverse=True)
         if len(first) < FEW_VALUES * cells:
             return sparse.identity(len(first), np.float32, "csr")[which], blends[first]
         return blends, sparse.identity(length, np.float32)
