@@ -151,13 +151,15 @@ def _shares(replicates: int, size: int) -> list[range]:
 
     Two batches at once need the interpreter lock less often, which suits the other threads. Short
     requests and the last batches go singly, so that progress is steady and threads end together.
+    A small remainder joins the last task.
 
     >>> [len(share) for share in _shares(999, 96)], [len(share) for share in _shares(999, 256)]
-    ([192, 192, 192, 192, 96, 96, 39], [256, 256, 256, 231])
+    ([192, 192, 192, 192, 96, 135], [256, 256, 256, 231])
     """
     batches = -(-replicates // size)
     paired = (batches - 2) // 2 * 2 * size if batches >= PAIRED_FROM else 0
-    edges = [*range(0, paired, 2 * size), *range(paired, replicates, size), replicates]
+    singles = range(paired, max(replicates - size // 2, 1), size)
+    edges = [*range(0, paired, 2 * size), *singles, replicates]
     return list(map(range, edges, edges[1:]))
 
 

@@ -18,6 +18,7 @@ from nichecheck.core import (
 from nichecheck.core.cells import Reservoir
 from nichecheck.core.island import make_island
 from nichecheck.core.running import threads
+from nichecheck.core.simulation import _shares
 from nichecheck.core.statistics import STATISTICS
 from scipy.stats import binom
 
@@ -84,6 +85,13 @@ def test_spatial_sets_keep_the_count_and_the_distances(area):
         slow.haversine_km(own[:, None], own).mean() for own in (blob.places, *area.places[sets])
     ]
     assert spans[1:] == pytest.approx([spans[0]] * 60, rel=0.15)
+
+
+def test_tasks_cover_every_replicate_once_and_start_with_a_batch():
+    for replicates, size in np.random.default_rng(0).integers(1, [400, 40], (500, 2)).tolist():
+        shares = _shares(replicates, size)
+        assert [own for share in shares for own in share] == list(range(replicates))
+        assert all(share.start % size == 0 and 0 < len(share) <= 2 * size for share in shares)
 
 
 def test_weighted_draws_match_drawing_one_cell_at_a_time():

@@ -17,7 +17,7 @@ GOLDEN_RATIO = (5**0.5 - 1) / 2
 TURNS = 4
 """So many different samples are taken in turn, because one sample would repeat its errors."""
 SKETCH_CELLS = 64
-CACHED_VALUES = 330_000
+CACHED_VALUES = 400_000
 """Hessians are worked out from about so many values at a time, which stay near the core."""
 
 

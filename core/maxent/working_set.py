@@ -122,7 +122,7 @@ def _most_promising(sketch: Floats, pull: Floats, least_variance: Floats, count:
     starts, directions = np.arange(0, pull.size, pull.shape[1]), sketch.reshape(pull.size, -1)
     for _ in range(count):
         best = starts + promise.argmax(axis=1)
-        step = promise.take(best)
+        step = promise.ravel()[best]
         if step.max() <= 0:
             break
         change = directions.take(best, axis=0) * np.maximum(step, 0)[:, None]
