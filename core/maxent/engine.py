@@ -61,12 +61,9 @@ class Maxent:
         rows = np.arange(len(order))[:, None]
         columns = features.terms.columns(presences[rows, order])
         solutions = solver.solve(columns, outside[rows, order][:, : outside.sum(axis=1).max()])
-        shapes, weights = (
-            features.shapes.take(solutions.chosen),
-            solutions.weights.astype(np.float32),
-        )
+        shapes = features.shapes.take(solutions.chosen)
         at_presences = np.empty_like(columns[:, 0])
-        at_presences[rows, order] = shapes.score(columns, weights)
+        at_presences[rows, order] = shapes.score(columns, solutions.weights.astype(np.float32))
         models = cache(partial(self._models, features, solutions, presences, columns))
         return Fits(
             features.scores(solutions.chosen, solutions.weights),
@@ -89,9 +86,8 @@ class Maxent:
         self, features: Features, solutions: Solutions, values: Floats, columns: Floats
     ) -> MaxentModel:
         shapes = features.shapes.take(solutions.chosen)
-        lowest, highest = features.ranges(columns)[
-            :, shapes.column, np.arange(len(values))[:, None]
-        ]
+        sets = np.arange(len(values))[:, None]
+        lowest, highest = features.ranges(columns)[:, shapes.column, sets]
         floor = np.maximum(shapes.floor, lowest - shapes.knot)
         ceiling = np.minimum(shapes.ceiling, highest - shapes.knot)
         return MaxentModel(
