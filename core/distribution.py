@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import metrics
-from .arrays import Floats
+from .arrays import Flags, Floats
 from .cells import Cells
 from .engine import Model
 from .statistics import full_backgrounds
@@ -88,7 +88,8 @@ def fit_distribution(study: Study, cells: Cells, protocol: Protocol) -> Distribu
             summaries.append(_summary(model, scale, protocol.form, background, presences, unseen))
             rocs.append([_roc(background, presences), _roc(background, unseen)])
             if protocol.importance:
-                importances.append(_importance(study, model, sets.take(number), rng))
+                own, added = sets.values[number], fits.added[number]
+                importances.append(_importance(study, model, own, added, rng))
     summary = {key: float(np.mean([run[key] for run in summaries])) for key in summaries[0]}
     importance = np.mean(importances, axis=0) if importances else np.zeros(0)
     return Distribution(models, protocol.form, summary, importance, np.mean(rocs, 0), unconverged)
@@ -142,10 +143,11 @@ def _roc(background: Floats, presences: Floats) -> Floats:
     return above.searchsorted(ROC_SHARES, "right") / len(presences)
 
 
-def _importance(study: Study, model: Model, cells: Cells, rng: np.random.Generator) -> Floats:
+def _importance(
+    study: Study, model: Model, cells: Floats, added: Flags, rng: np.random.Generator
+) -> Floats:
     """The fall in training AUC when a predictor is shuffled, as a percentage of all the falls."""
-    added = cells.values[study.adds(cells)]
-    values = np.asfortranarray(np.vstack([cells.values, added, study.background.values]))
+    values = np.asfortranarray(np.vstack([cells, cells[added], study.background.values]))
     shuffle = rng.permutation(len(values))
 
     def training_auc() -> float:

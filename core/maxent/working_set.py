@@ -37,6 +37,7 @@ class Sets:
     signs: Floats
     """The sign that each weight must keep, or 0 in a slot that only pads."""
     slot_targets: Floats
+    """Their means over the presences."""
     rates: Floats
     """The penalty per unit of weight."""
     slope: Floats
@@ -122,6 +123,7 @@ def _most_promising(sketch: Floats, pull: Floats, least_variance: Floats, count:
     starts, directions = np.arange(0, pull.size, pull.shape[1]), sketch.reshape(pull.size, -1)
     for _ in range(count):
         best = starts + promise.argmax(axis=1)
+        # Unlike take, indexing keeps the interpreter lock for so few values.
         step = promise.ravel()[best]
         if step.max() <= 0:
             break
