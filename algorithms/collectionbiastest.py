@@ -8,22 +8,22 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.bias import BiasResult, collection_bias_test, predictor_bias
-from ..core.distribution import Protocol, fit_distribution
 from ..core.errors import NicheCheckError
-from ..core.significance import check_replicates
-from ..layers.stack import Block
-from ..layers.styles import sequential
-from ..layers.survey import read_effort
-from ..layers.vectors import Rows
+from ..core.models.distribution import Protocol, fit_distribution
+from ..core.nulltests.collection_bias import BiasResult, collection_bias_test, predictor_bias
+from ..core.nulltests.significance import check_replicates
+from ..layers.output.styles import sequential
+from ..layers.output.vectors import Rows
+from ..layers.rasters.stack import Block
+from ..layers.rasters.survey import read_effort
 from ..reports.bias import bias_report
-from . import inputs, modelling, shared
-from . import parameters as p
-from .base import SIGNIFICANCE, Algorithm
-from .job import Job
-from .mapping import Maps, over_blocks
-from .null_tables import null_values_table
-from .outputs import Outputs
+from .framework import parameters as p
+from .framework.base import SIGNIFICANCE, Algorithm
+from .framework.job import Job
+from .framework.outputs import Outputs
+from .steps import areas, collections, modelling, nulls, predictors, procedure, records
+from .steps.mapping import Maps, over_blocks
+from .steps.null_tables import null_values_table
 
 BY_PREDICTOR = {"predictor": str, "mean_shift": float, "ks_distance": float, "range_share": float}
 
@@ -44,17 +44,19 @@ class CollectionBiasTest(Algorithm):
 
     def definitions(self) -> list[p.Definition]:
         return [
-            shared.predictors(),
-            shared.collections(),
-            shared.collection_raster(),
-            shared.study_area(),
-            shared.replicates(),
+            predictors.layers(),
+            collections.table(),
+            collections.raster(),
+            areas.study_area(),
+            nulls.replicates(),
             *p.advanced(
-                shared.categorical(),
-                shared.alpha(),
-                *shared.model_settings(),
-                *shared.collection_fields(),
-                *shared.reading_and_threads(),
+                *predictors.categorical(),
+                nulls.alpha(),
+                *procedure.settings(),
+                *collections.fields(),
+                records.encoding(),
+                predictors.warp(),
+                p.threads(),
             ),
             p.table_output(
                 "OUTPUT", "Collection-bias test", "One row with the AUC and the verdict."
@@ -74,22 +76,22 @@ class CollectionBiasTest(Algorithm):
                 "Bias map",
                 "The fitted model: which environments collectors favoured, from 0 to 1.",
             ),
-            shared.null_values(),
+            nulls.values_output(),
             p.report("Collection-bias", "The verdict, figures and a methods paragraph."),
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
-        if not modelling.has_collections(job):
+        if not collections.are_given(job):
             raise NicheCheckError("Give COLLECTIONS or COLLECTION_RASTER: where collectors went.")
         replicates, alpha = job.integer("REPLICATES"), job.number("ALPHA")
         check_replicates(replicates, alpha)
-        modelling.method(job)
-        setting = modelling.setting(job, inputs.predictors(job), None, job.progress(0, 10))
-        area, collections = setting.pools["area"], setting.pools["collections"]
+        procedure.read(job)
+        setting = modelling.setting(job, predictors.read(job), None, job.progress(0, 10))
+        area, collected = setting.pools["area"], setting.pools["collections"]
         with job.threads() as executor:
             result = collection_bias_test(
                 setting.study,
-                collections,
+                collected,
                 area,
                 replicates=replicates,
                 alpha=alpha,
@@ -97,13 +99,13 @@ class CollectionBiasTest(Algorithm):
                 progress=job.progress(10, 85),
             )
         modelling.warn_of_fits(job, [result.observed, result.nulls])
-        if len(result.tested) < collections.size:
+        if len(result.tested) < collected.size:
             job.note(
                 f"A sample of {len(result.tested):,} collection cells was tested, "
                 "so that they do not swamp the background."
             )
 
-        outputs.table("OUTPUT", _table(result, collections.size, area.size))
+        outputs.table("OUTPUT", _table(result, collected.size, area.size))
         outputs.table(
             "NULL_VALUES", null_values_table([("area", len(result.tested), None, result.nulls)])
         )
@@ -119,7 +121,7 @@ class CollectionBiasTest(Algorithm):
             run = modelling.run_of(job, setting)
             outputs.text(
                 "REPORT",
-                bias_report(run, result, collections.size, by_predictor, setting.collection_map()),
+                bias_report(run, result, collected.size, by_predictor, setting.collection_map()),
             )
         return {
             "BIASED": int(result.biased),

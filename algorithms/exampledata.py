@@ -16,13 +16,13 @@ from qgis.core import (
 from ..core.island import COLUMNS, ROWS, Island, Species, make_island
 from ..layers.crs import DEGREES
 from ..layers.grid import Grid
-from ..layers.rasters import RasterWriter
-from ..layers.vectors import Rows, point, polygons_of, write_table
-from . import parameters as p
-from . import shared
-from .base import PREPARATION, Algorithm
-from .job import Job
-from .outputs import Outputs
+from ..layers.output.rasters import RasterWriter
+from ..layers.output.vectors import Rows, point, polygons_of, write_table
+from .framework import parameters as p
+from .framework.base import PREPARATION, Algorithm
+from .framework.job import Job
+from .framework.outputs import Outputs
+from .steps import procedure
 
 
 class ExampleData(Algorithm):
@@ -47,7 +47,7 @@ class ExampleData(Algorithm):
                 "Where there is one, as in the desktop.",
                 default=True,
             ),
-            *p.advanced(shared.seed()),
+            *p.advanced(procedure.seed()),
             p.helped(folder, "Files of the same names in it are replaced."),
         ]
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from ..core.novelty.exdet import NO_PREDICTOR, ExDet
-from ..layers.styles import CLASS_COLOURS, EXDET_RAMP, named_classes
+from ..layers.output.styles import CLASS_COLOURS, EXDET_RAMP, named_classes
 from ..reports.novelty import exdet_report
-from . import novelty
-from . import parameters as p
-from .base import PROJECTION, Algorithm
-from .job import Job
-from .outputs import Outputs
+from .framework import parameters as p
+from .framework.base import PROJECTION, Algorithm
+from .framework.job import Job
+from .framework.outputs import Outputs
+from .steps import novelty
 
 
 class ExDetMap(Algorithm):

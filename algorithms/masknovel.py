@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import NicheCheckError
-from ..layers.alignment import common_grid
-from ..layers.bands import read_bands
-from ..layers.stack import Stack
-from ..layers.styles import sequential
-from . import parameters as p
-from .base import PROJECTION, Algorithm
-from .job import Job
-from .mapping import Maps
-from .outputs import Outputs
+from ..layers.output.styles import sequential
+from ..layers.rasters.alignment import common_grid
+from ..layers.rasters.bands import read_bands
+from ..layers.rasters.stack import Stack
+from .framework import parameters as p
+from .framework.base import PROJECTION, Algorithm
+from .framework.job import Job
+from .framework.outputs import Outputs
+from .steps.mapping import Maps
 
 
 class MaskNovel(Algorithm):
@@ -41,7 +41,10 @@ class MaskNovel(Algorithm):
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
-        species, classes = read_bands(job.layers("INPUT")), read_bands(job.layers("CLASSES"))[:1]
+        species, classes = (
+            read_bands(job.inputs.rasters["INPUT"]),
+            read_bands(job.inputs.rasters["CLASSES"])[:1],
+        )
         grid = common_grid(species + classes, False, job.note)
         novelty = Stack(classes, grid)
         maps = Maps(outputs, novelty, None)

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..core import limits
-from ..core.distribution import OUTPUT_FORMS, THRESHOLDS, Protocol
-from ..layers.vectors import Rows
+from ..core.models.distribution import OUTPUT_FORMS, THRESHOLDS, Protocol
+from ..layers.output.vectors import Rows
 from ..reports.distribution import MappedSpecies, distribution_report
-from . import inputs, modelling, shared
-from . import parameters as p
-from .base import PROJECTION, Algorithm
-from .job import Job
-from .mapping import Maps
-from .outputs import Outputs
-from .species_maps import fit_species, map_species
+from .framework import parameters as p
+from .framework.base import PROJECTION, Algorithm
+from .framework.job import Job
+from .framework.outputs import Outputs
+from .steps import areas, modelling, predictors, procedure, projection, records
+from .steps.mapping import Maps
+from .steps.species_maps import fit_species, map_species
 
 FIGURES = (
     "auc",
@@ -45,14 +45,14 @@ class MaxentMap(Algorithm):
 
     def definitions(self) -> list[p.Definition]:
         return [
-            shared.predictors(),
-            shared.occurrences(),
-            shared.species(),
-            shared.projection(),
-            shared.study_area(" Projection layers are mapped whole."),
+            predictors.layers(),
+            records.occurrences(),
+            records.species(),
+            projection.layers(),
+            areas.study_area(" Projection layers are mapped whole."),
             *p.advanced(
-                shared.categorical(),
-                shared.pair_by(),
+                *predictors.categorical(),
+                *projection.pairing(),
                 p.number(
                     "BUFFER_KM",
                     "Background buffer (km)",
@@ -90,11 +90,13 @@ class MaxentMap(Algorithm):
                     "omits a tenth of the presences. min_presence: omits none.",
                     THRESHOLDS,
                 ),
-                shared.min_cells(),
-                shared.engine(),
-                *shared.model_settings(),
-                *shared.record_fields(),
-                *shared.reading_and_threads(),
+                procedure.min_cells(),
+                procedure.engine(),
+                *procedure.settings(),
+                *records.fields(),
+                records.encoding(),
+                predictors.warp(),
+                p.threads(),
             ),
             p.raster_output("OUTPUT", "Suitability", "A band per species: the mean of its runs."),
             p.raster_output("SD", "Standard deviation", "Of the suitability, over the runs."),
@@ -119,8 +121,8 @@ class MaxentMap(Algorithm):
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
         protocol = _protocol(job, outputs)
-        stack = inputs.predictors(job)
-        projected = inputs.projection(job, stack)
+        stack = predictors.read(job)
+        projected = projection.read(job, stack)
         setting, records, cells = modelling.species_setting(job, stack, job.progress(0, 10))
         limits.MAPPED_MODELS.check(len(cells) * protocol.runs)
         species = fit_species(job, setting, records, cells, protocol)
@@ -146,7 +148,7 @@ class MaxentMap(Algorithm):
 
 
 def _protocol(job: Job, outputs: Outputs) -> Protocol:
-    modelling.method(job)
+    procedure.read(job)
     runs, test_percent = job.integer("RUNS"), job.number("TEST_PERCENT")
     limits.MAPPED_MODELS.check(runs)
     if runs > 1 and not test_percent:

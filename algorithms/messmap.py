@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from ..core.novelty.mess import Mess
-from ..layers.styles import NOVELTY_RAMP, named_classes
+from ..layers.output.styles import NOVELTY_RAMP, named_classes
 from ..reports.novelty import mess_report
-from . import novelty, shared
-from . import parameters as p
-from .base import PROJECTION, Algorithm
-from .job import Job
-from .outputs import Outputs
+from .framework import parameters as p
+from .framework.base import PROJECTION, Algorithm
+from .framework.job import Job
+from .framework.outputs import Outputs
+from .steps import novelty, predictors
 
 
 class MessMap(Algorithm):
@@ -31,7 +31,7 @@ class MessMap(Algorithm):
 
     def definitions(self) -> list[p.Definition]:
         return [
-            *novelty.definitions(shared.categorical(), novelty.envelope()),
+            *novelty.definitions(*predictors.categorical(), novelty.envelope()),
             p.raster_output("OUTPUT", "MESS", "Below 0 is novel."),
             novelty.limiting_predictor(),
             p.report("MESS", "The map, and the predictors that drive it."),

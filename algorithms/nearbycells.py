@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import NicheCheckError
-from ..layers.geometries import cells_in_km, outline_points, read_geometries
-from ..layers.regions import Buffer, Polygons
-from ..layers.styles import YES_NO_COLOURS
-from . import inputs, shared
-from . import parameters as p
-from .base import PREPARATION, Algorithm
-from .job import Job
-from .mapping import Maps, over_blocks
-from .outputs import Outputs
+from ..layers.areas.geometries import cells_in_km, outline_points, read_geometries
+from ..layers.areas.regions import Buffer, Polygons
+from ..layers.output.styles import YES_NO_COLOURS
+from .framework import parameters as p
+from .framework.base import PREPARATION, Algorithm
+from .framework.job import Job
+from .framework.outputs import Outputs
+from .steps import areas, predictors
+from .steps.mapping import Maps, over_blocks
 
 
 class NearbyCells(Algorithm):
@@ -34,7 +34,7 @@ class NearbyCells(Algorithm):
 
     def definitions(self) -> list[p.Definition]:
         return [
-            shared.predictors(),
+            predictors.layers(),
             p.layers(
                 "LAYERS",
                 "Features",
@@ -48,8 +48,8 @@ class NearbyCells(Algorithm):
                 5.0,
                 0,
             ),
-            shared.study_area(),
-            *p.advanced(shared.warp()),
+            areas.study_area(),
+            *p.advanced(predictors.warp()),
             p.raster_output(
                 "OUTPUT",
                 "Nearby cells",
@@ -58,9 +58,9 @@ class NearbyCells(Algorithm):
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
-        stack, km = inputs.predictors(job), job.number("DISTANCE_KM")
+        stack, km = predictors.read(job), job.number("DISTANCE_KM")
         grid = stack.grid
-        maps = Maps(outputs, stack, inputs.area(job, "STUDY_AREA", grid))
+        maps = Maps(outputs, stack, areas.read(job, "STUDY_AREA", grid))
         maps.add(
             "OUTPUT",
             [f"within {km:g} km"],
@@ -68,7 +68,7 @@ class NearbyCells(Algorithm):
         )
         margin = cells_in_km(grid, km)
         geometries = []
-        for layer in job.layers("LAYERS"):
+        for layer in job.inputs.features["LAYERS"]:
             if not layer.isSpatial():
                 raise NicheCheckError(
                     f"Layer '{layer.name()}' has no geometry. "

@@ -6,18 +6,24 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..core import limits
-from ..core.curve import PAPER_SIZES, CurvePoint, fit_curve, judge_models, null_points
 from ..core.errors import NicheCheckError
-from ..core.pools import NULLS
-from ..core.significance import check_replicates
-from ..layers.fitted_models import read_fitted_models
-from ..layers.vectors import Rows
+from ..core.nulltests.critical_curve import (
+    PAPER_SIZES,
+    CurvePoint,
+    fit_curve,
+    judge_models,
+    null_points,
+)
+from ..core.nulltests.significance import check_replicates
+from ..core.sampling.pools import NULLS
+from ..layers.output.vectors import Rows
+from ..layers.records.fitted_models import read_fitted_models
 from ..reports.curve import curve_report
-from . import inputs, modelling, null_tables, shared
-from . import parameters as p
-from .base import SIGNIFICANCE, Algorithm
-from .job import Job
-from .outputs import Outputs
+from .framework import parameters as p
+from .framework.base import SIGNIFICANCE, Algorithm
+from .framework.job import Job
+from .framework.outputs import Outputs
+from .steps import areas, collections, modelling, null_tables, nulls, predictors, procedure, records
 
 MODEL_COLUMNS = {"SPECIES": "name", "CELLS": "sample size", "AUC": "training AUC"}
 
@@ -41,17 +47,17 @@ class NullAucCurve(Algorithm):
     def definitions(self) -> list[p.Definition]:
         sizes = ",".join(map(str, PAPER_SIZES))
         return [
-            shared.predictors(),
-            shared.collections(),
-            shared.study_area(),
+            predictors.layers(),
+            collections.table(),
+            areas.study_area(),
             p.text(
                 "SIZES",
                 "Numbers of cells",
                 "Whole numbers with commas between them. The default is the paper's.",
                 sizes,
             ),
-            shared.nulls(NULLS[:3]),
-            shared.replicates(),
+            nulls.choice(NULLS[:3]),
+            nulls.replicates(),
             p.table(
                 "MODELS",
                 "Fitted models to judge",
@@ -60,10 +66,10 @@ class NullAucCurve(Algorithm):
                 optional=True,
             ),
             *p.advanced(
-                shared.categorical(),
-                shared.collection_raster(),
-                shared.alpha(),
-                *shared.model_settings(),
+                *predictors.categorical(),
+                collections.raster(),
+                nulls.alpha(),
+                *procedure.settings(),
                 *(
                     p.field(
                         f"MODELS_{role}_FIELD",
@@ -73,8 +79,10 @@ class NullAucCurve(Algorithm):
                     )
                     for role, word in MODEL_COLUMNS.items()
                 ),
-                *shared.collection_fields(),
-                *shared.reading_and_threads(),
+                *collections.fields(),
+                records.encoding(),
+                predictors.warp(),
+                p.threads(),
             ),
             p.table_output(
                 "OUTPUT",
@@ -86,21 +94,21 @@ class NullAucCurve(Algorithm):
                 "Verdicts on fitted models",
                 "A row per fitted model, as the null-model test gives it.",
             ),
-            shared.null_values(),
+            nulls.values_output(),
             p.report("Null AUC curve", "The curves, the verdicts and a methods paragraph."),
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
-        nulls, sizes = modelling.nulls(job), _sizes(job.words("SIZES"))
+        chosen_nulls, sizes = nulls.read(job), _sizes(job.words("SIZES"))
         replicates, alpha = job.integer("REPLICATES"), job.number("ALPHA")
         check_replicates(replicates, alpha)
-        modelling.method(job)
+        procedure.read(job)
         models = []
         if job.has("MODELS"):
             chosen = [job.text(f"MODELS_{role}_FIELD") for role in MODEL_COLUMNS]
-            models = read_fitted_models(job.table("MODELS", "MODELS_")[0], chosen)
-        setting = modelling.setting(job, inputs.predictors(job), None, job.progress(0, 5))
-        pools = setting.pools_for(nulls)
+            models = read_fitted_models(job.inputs.tables["MODELS"][0], chosen)
+        setting = modelling.setting(job, predictors.read(job), None, job.progress(0, 5))
+        pools = setting.pools_for(chosen_nulls)
         wanted = sizes + [model.cells for model in models if model.is_testable]
         with job.threads() as executor:
             points = null_points(
@@ -120,7 +128,7 @@ class NullAucCurve(Algorithm):
         outputs.table(
             "OUTPUT", Rows(columns, ([getattr(point, name) for name in columns] for point in curve))
         )
-        outputs.table("VERDICTS", null_tables.species_table(verdicts, nulls))
+        outputs.table("VERDICTS", null_tables.species_table(verdicts, chosen_nulls))
         distributions = [
             (point.null, point.cells, None, point.sets) for point in points if point.sets
         ]

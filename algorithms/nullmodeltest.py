@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..core.cells import Cells
-from ..core.cluster import cluster
-from ..core.nullmodel import OK, SpeciesResult, null_model_test
-from ..core.pools import NULLS, Pool
-from ..core.significance import check_replicates
-from ..core.simulation import Experiment, check_statistic
-from ..core.statistics import STATISTICS
-from ..layers.styles import verdict_style
+from ..core.models.evaluation import STATISTICS
+from ..core.nulltests.significance import check_replicates
+from ..core.nulltests.simulation import Experiment, check_statistic
+from ..core.nulltests.species import OK, SpeciesResult, null_model_test
+from ..core.parallel.cluster import cluster
+from ..core.sampling.cells import Cells
+from ..core.sampling.pools import NULLS, Pool
+from ..layers.output.styles import verdict_style
 from ..reports.nullmodel import null_model_report
-from . import inputs, modelling, null_tables, shared
-from . import parameters as p
-from .base import SIGNIFICANCE, Algorithm
-from .job import Job
-from .outputs import Outputs
+from .framework import parameters as p
+from .framework.base import SIGNIFICANCE, Algorithm
+from .framework.job import Job
+from .framework.outputs import Outputs
+from .steps import areas, collections, modelling, null_tables, nulls, predictors, procedure, records
 
 LOGGED_SPECIES = 50
 
@@ -45,18 +45,18 @@ class NullModelTest(Algorithm):
 
     def definitions(self) -> list[p.Definition]:
         return [
-            shared.predictors(),
-            shared.occurrences(),
-            shared.species(),
-            shared.collections(),
-            shared.study_area(),
-            shared.nulls(NULLS),
-            shared.replicates(),
+            predictors.layers(),
+            records.occurrences(),
+            records.species(),
+            collections.table(),
+            areas.study_area(),
+            nulls.choice(NULLS),
+            nulls.replicates(),
             *p.advanced(
-                shared.categorical(),
-                shared.collection_raster(),
-                shared.alpha(),
-                shared.min_cells(),
+                *predictors.categorical(),
+                collections.raster(),
+                nulls.alpha(),
+                procedure.min_cells(),
                 p.choice(
                     "STATISTIC",
                     "Statistic",
@@ -66,11 +66,13 @@ class NullModelTest(Algorithm):
                     "and adds omission and the Boyce index.",
                     tuple(STATISTICS),
                 ),
-                shared.engine(),
-                *shared.model_settings(),
-                *shared.record_fields(),
-                *shared.collection_fields(),
-                *shared.reading_and_threads(),
+                procedure.engine(),
+                *procedure.settings(),
+                *records.fields(),
+                *collections.fields(),
+                records.encoding(),
+                predictors.warp(),
+                p.threads(),
                 p.text(
                     "SCHEDULER",
                     "Dask scheduler",
@@ -83,7 +85,7 @@ class NullModelTest(Algorithm):
             p.table_output(
                 "OUTPUT", "Null-model test", "A row per species with its AUC and verdict."
             ),
-            shared.null_values(),
+            nulls.values_output(),
             p.table_output(
                 "POINTS",
                 "Records with verdicts",
@@ -96,17 +98,17 @@ class NullModelTest(Algorithm):
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
-        nulls, statistic = modelling.nulls(job), job.text("STATISTIC")
+        chosen_nulls, statistic = nulls.read(job), job.text("STATISTIC")
         check_replicates(job.integer("REPLICATES"), job.number("ALPHA"))
-        check_statistic(statistic, modelling.method(job).engine)
+        check_statistic(statistic, procedure.read(job).engine)
         with cluster(job.text("SCHEDULER")) if job.has("SCHEDULER") else job.threads() as executor:
             setting, records, species = modelling.species_setting(
-                job, inputs.predictors(job), job.progress(0, 10)
+                job, predictors.read(job), job.progress(0, 10)
             )
-            if statistic == "withheld" or "spatial" in nulls:
+            if statistic == "withheld" or "spatial" in chosen_nulls:
                 species = {name: setting.located(cells) for name, cells in species.items()}
             pools = job.cancellable(
-                lambda: setting.pools_for(nulls, located=statistic == "withheld")
+                lambda: setting.pools_for(chosen_nulls, located=statistic == "withheld")
             )
             results = null_model_test(
                 setting.study,
@@ -119,11 +121,11 @@ class NullModelTest(Algorithm):
                 executor=executor,
                 progress=job.progress(10, 90),
             )
-        distributions = list(null_tables.null_sets_of(results, nulls))
+        distributions = list(null_tables.null_sets_of(results, chosen_nulls))
         _log(job, results, distributions)
 
         measures = STATISTICS[statistic].measures
-        outputs.table("OUTPUT", null_tables.species_table(results, nulls, measures, records))
+        outputs.table("OUTPUT", null_tables.species_table(results, chosen_nulls, measures, records))
         outputs.table("NULL_VALUES", null_tables.null_values_table(distributions, measures))
         outputs.table("POINTS", null_tables.points_table(results, records))
         outputs.style("POINTS", verdict_style())

@@ -5,11 +5,11 @@ from __future__ import annotations
 from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
-from .base import ICON
-from .chains import shipped_chains
 from .collectionbiastest import CollectionBiasTest
 from .exampledata import ExampleData
 from .exdetmap import ExDetMap
+from .framework.base import ICON
+from .framework.chains import shipped_chains
 from .masknovel import MaskNovel
 from .maxentmap import MaxentMap
 from .messmap import MessMap

@@ -11,15 +11,21 @@ import numpy as np
 from ..core.arrays import Floats, Ints
 from ..core.novelty.mess import Mess
 from ..core.novelty.purv import CLASSES, DIRECTIONS, Purv, novelty_classes, ordered_pairs
-from ..layers.rasters import RasterWriter
-from ..layers.styles import CLASS_COLOURS, NOVELTY_RAMP, named_classes, sequential, zone_style
-from ..layers.vectors import Rows, polygons_of
+from ..layers.output.rasters import RasterWriter
+from ..layers.output.styles import (
+    CLASS_COLOURS,
+    NOVELTY_RAMP,
+    named_classes,
+    sequential,
+    zone_style,
+)
+from ..layers.output.vectors import Rows, polygons_of
 from ..reports.novelty import purv_report
-from . import novelty, shared
-from . import parameters as p
-from .base import PROJECTION, Algorithm
-from .job import Job
-from .outputs import Outputs
+from .framework import parameters as p
+from .framework.base import PROJECTION, Algorithm
+from .framework.job import Job
+from .framework.outputs import Outputs
+from .steps import novelty, predictors
 
 ZONE_METHODS = ("PURV", "MESS")
 
@@ -54,7 +60,7 @@ class PurvMap(Algorithm):
         )
         return [
             *novelty.definitions(
-                direction, novelty.envelope(), shared.categorical(" They count for MESS only.")
+                direction, novelty.envelope(), *predictors.categorical(" They count for MESS only.")
             ),
             p.raster_output(
                 "OUTPUT", "PURV", "Below 0, a relation between two predictors is novel."

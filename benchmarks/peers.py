@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from harness import CHECKOUT
 from nichecheck.core import Cells
-from nichecheck.core.maxent.rules import CLASS_NAMES
+from nichecheck.core.models.maxent.rules import CLASS_NAMES
 
 HERE = Path(__file__).parent
 R_ENVIRONMENT = [CHECKOUT / "scripts/conda-env", HERE / "environment.yml"]

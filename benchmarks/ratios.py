@@ -27,8 +27,8 @@ from nichecheck.core import (
     null_points,
     training_from,
 )
-from nichecheck.core.curve import PAPER_SIZES
-from nichecheck.core.maxent.rules import feature_letters
+from nichecheck.core.models.maxent.rules import feature_letters
+from nichecheck.core.nulltests.critical_curve import PAPER_SIZES
 
 SIZES = (6, 12, 20, 50, 90)
 REPLICATES = 999

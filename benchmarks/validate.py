@@ -12,7 +12,7 @@ import data  # noqa: E402
 import numpy as np  # noqa: E402
 import peers  # noqa: E402
 from nichecheck import core  # noqa: E402
-from nichecheck.core.running import threads  # noqa: E402
+from nichecheck.core.parallel.tasks import threads  # noqa: E402
 
 
 def agreement() -> None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.bias import BiasResult
-from ..layers.rasters import Preview
+from ..core.nulltests.collection_bias import BiasResult
+from ..layers.output.rasters import Preview
 from .methods import Run, cited_in, model_sentences, null_sentences
 from .null_figures import add_collection_map, histograms
 from .page import Page, percent

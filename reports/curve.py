@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from ..core.curve import CurvePoint
-from ..core.nullmodel import OK, SpeciesResult
+from ..core.nulltests.critical_curve import CurvePoint
+from ..core.nulltests.species import OK, SpeciesResult
 from .methods import Run, cited_in, model_sentences, null_sentences
 from .null_figures import add_verdicts, auc_by_cells
 from .page import Page

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..core.distribution import ROC_SHARES, Distribution, Protocol, Response
-from ..layers.rasters import Preview
-from ..layers.styles import sequential
+from ..core.models.distribution import ROC_SHARES, Distribution, Protocol, Response
+from ..layers.output.rasters import Preview
+from ..layers.output.styles import sequential
 from .drawing import label, map_figure, plots, png
 from .methods import Run, cited_in, model_sentences
 from .page import Page, percent

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..core.libraries import require
+from ..core.dependencies import require
 from ..layers.crs import is_geographic
-from ..layers.rasters import Preview
-from ..layers.styles import Ramp
+from ..layers.output.rasters import Preview
+from ..layers.output.styles import Ramp
 
 DPI = 110
 MARGINS = (0.65, 0.5, 0.15, 0.15)

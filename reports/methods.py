@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core.maxent.rules import CLASS_NAMES, HINGE_FROM, QUADRATIC_FROM, feature_letters
-from ..core.study import Study
+from ..core.models.maxent.rules import CLASS_NAMES, HINGE_FROM, QUADRATIC_FROM, feature_letters
+from ..core.models.study import Study
 
 REFERENCES = {
     "Beale et al. 2008": (

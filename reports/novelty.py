@@ -11,8 +11,8 @@ from ..core.arrays import Floats, Ints
 from ..core.novelty.moments import Moments
 from ..core.novelty.purv import CLASSES, Purv
 from ..core.novelty.training import Training
-from ..layers.rasters import Preview
-from ..layers.styles import CLASS_COLOURS, EXDET_RAMP, NOVELTY_RAMP
+from ..layers.output.rasters import Preview
+from ..layers.output.styles import CLASS_COLOURS, EXDET_RAMP, NOVELTY_RAMP
 from .drawing import label, map_figure, plain, plots, png
 from .methods import cited_in, software
 from .page import Page, percent

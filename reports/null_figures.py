@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.curve import CurvePoint, segments
-from ..core.nullmodel import OK, SpeciesResult
-from ..layers.rasters import Preview
+from ..core.nulltests.critical_curve import CurvePoint, segments
+from ..core.nulltests.species import OK, SpeciesResult
+from ..layers.output.rasters import Preview
 from .drawing import label, map_figure, plots, png
 from .page import Page
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..core.cells import Cells
-from ..core.curve import CurvePoint
-from ..core.nullmodel import OK, SpeciesResult
-from ..core.simulation import Experiment, Request, draw_positions
-from ..core.spatial import pairwise_km
-from ..core.statistics import BLOCKS_FROM, FOLDS, STATISTICS
-from ..layers.rasters import Preview
+from ..core.models.evaluation import BLOCKS_FROM, FOLDS, STATISTICS
+from ..core.nulltests.critical_curve import CurvePoint
+from ..core.nulltests.simulation import Experiment, Request, draw_positions
+from ..core.nulltests.species import OK, SpeciesResult
+from ..core.sampling.cells import Cells
+from ..core.sampling.spatial import pairwise_km
+from ..layers.output.rasters import Preview
 from . import null_figures
 from .methods import Run, cited_in, model_sentences, null_sentences
 from .page import Page

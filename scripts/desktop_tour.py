@@ -31,7 +31,7 @@ def ids(*names):
 
 def run_from_dialog(algorithm, parameters):
     """Press Run, and describe the layers that it loads."""
-    from nichecheck.algorithms.job import Job
+    from nichecheck.algorithms.framework.job import Job
 
     before, threads, progress = set(project.mapLayers()), set(), Job.progress
     Job.progress = lambda *given: threads.add(threading.get_ident()) or progress(*given)

@@ -10,8 +10,8 @@ import numpy as np
 
 from .. import limits
 from ..arrays import Floats, Ints
-from ..cells import Reservoir
 from ..errors import NicheCheckError
+from ..sampling.cells import Reservoir
 from .moments import Moments
 
 SAMPLE_CELLS = 1_000_000

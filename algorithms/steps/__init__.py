@@ -1,0 +1,1 @@
+"""Each shared group of parameters, beside the step that reads it."""

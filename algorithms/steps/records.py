@@ -1,0 +1,87 @@
+"""Tables of records, read and placed on a grid."""
+
+from __future__ import annotations
+
+from ...core.errors import NicheCheckError
+from ...layers.grid import Grid
+from ...layers.records.records import Fate, Records, read_records
+from ..framework import parameters as p
+from ..framework.job import Job
+from ..framework.parameters import Definition
+
+
+def occurrences(
+    help_: str = "The records of one or many species.", *, optional: bool = False
+) -> Definition:
+    return p.table(
+        "OCCURRENCES",
+        "Occurrences",
+        f"{help_} A point layer, or a table or text file with coordinate columns.",
+        optional=optional,
+    )
+
+
+def species() -> Definition:
+    return p.text(
+        "SPECIES", "Species to run", "Names with semicolons between them. Empty means all."
+    )
+
+
+def fields(parent: str = "OCCURRENCES", prefix: str = "") -> list[Definition]:
+    """The columns and the CRS of a records parameter."""
+    of = parent.capitalize()
+    return [
+        p.field(
+            f"{prefix}SPECIES_FIELD",
+            f"{of}: species column",
+            "By default a column named species, else scientificName, in any case. "
+            "With no such column all records are one species.",
+            parent,
+        ),
+        *(
+            p.field(
+                f"{prefix}{axis}_FIELD",
+                f"{of}: {axis.lower()} column",
+                f"The {word}. By default the layer's points, or a column with a usual name.",
+                parent,
+            )
+            for axis, word in (("X", "longitude or easting"), ("Y", "latitude or northing"))
+        ),
+        p.crs(
+            f"{prefix}CRS",
+            f"{of}: CRS",
+            "The CRS of the coordinates. By default the layer's own; failing that, WGS 84 if they "
+            "can only be degrees, else that of the predictors.",
+        ),
+    ]
+
+
+def encoding() -> Definition:
+    return p.text(
+        "ENCODING",
+        "Encoding of text files",
+        "Such as windows-1252, for species names with accents in a file that is not Unicode.",
+    )
+
+
+def read(job: Job, name: str, grid: Grid) -> Records | None:
+    """OCCURRENCES or COLLECTIONS, placed on the grid, or None if unset."""
+    if not job.has(name):
+        return None
+    read = read_records(*job.inputs.tables[name], job.heartbeat)
+    placed = read.placed(grid)
+    diagnosis = read.diagnosis(grid) if placed.mostly_off_grid else ""
+    if not (placed.fate == Fate.USED).any():
+        raise NicheCheckError(f"{diagnosis} {placed.account()}".strip())
+    if diagnosis:
+        job.warn(diagnosis)
+    return placed
+
+
+def account(job: Job, label: str, settled: Records) -> None:
+    """Account for the records, and raise if none is left."""
+    if not (settled.fate == Fate.USED).any():
+        raise NicheCheckError(
+            f"No record is on a cell of the study area that has data. {settled.account()}"
+        )
+    job.note(f"{label}: {settled.account()}")

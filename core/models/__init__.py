@@ -1,0 +1,1 @@
+"""The modelling procedure, its engines, and the measures of a model."""

@@ -1,0 +1,101 @@
+"""The columns that features are made from: predictors, squares, products and classes."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from ...arrays import Flags, Floats, Ints
+from ..engine import Background
+
+NO_FACTOR = -1
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Recipes for columns. Plain predictors come first, then their squares, then the rest."""
+
+    first: Ints
+    second: Ints
+    """The other factor of a square or product, else NO_FACTOR."""
+    code: Floats
+    """The class that the term indicates, else NaN."""
+    centre: Floats
+    scale: Floats
+
+    def columns(self, values: Floats) -> Floats:
+        """Turn (..., cells, predictors) float32 values into (..., terms, cells) columns."""
+        columns = np.empty((*values.shape[:-2], len(self.first), values.shape[-2]), np.float32)
+        recipes = zip(*(array.tolist() for array in vars(self).values()))
+        for term, (first, second, code, centre, scale) in enumerate(recipes):
+            if not math.isnan(code):
+                columns[..., term, :] = values[..., first] == code
+                continue
+            raw = values[..., first].astype(np.float64)
+            if second != NO_FACTOR:
+                raw *= values[..., second]
+            raw -= centre
+            raw *= scale
+            columns[..., term, :] = raw
+        return columns
+
+    def on_own_predictors(self) -> tuple[Ints, Terms]:
+        """The predictors that the recipes read, and the recipes for just those."""
+        paired = self.second != NO_FACTOR
+        used = np.union1d(self.first, self.second[paired])
+        second = np.where(paired, used.searchsorted(self.second), NO_FACTOR)
+        return used, replace(self, first=used.searchsorted(self.first), second=second)
+
+    def take(self, which: Ints) -> Terms:
+        """The recipes at these positions."""
+        return Terms(**{name: array[which] for name, array in vars(self).items()})
+
+    @property
+    def is_plain(self) -> Flags:
+        """Which terms are continuous predictors as they stand."""
+        return (self.second == NO_FACTOR) & np.isnan(self.code)
+
+    @property
+    def is_square(self) -> Flags:
+        """Which terms are squares."""
+        return self.first == self.second
+
+    def squares_from_plain(self) -> Floats:
+        """(3, squares) coefficients a, b, c that give a square's column as a z^2 + b z + c.
+
+        z is the column of the same predictor's plain term.
+        """
+        square = self.take(np.flatnonzero(self.is_square))
+        plain = self.take(np.arange(len(square.first)))
+        raw = [plain.scale**-2, 2 * plain.centre / plain.scale, plain.centre**2 - square.centre]
+        return np.array(raw) * square.scale
+
+
+def build_terms(background: Background, letters: str) -> Terms:
+    """The terms that these feature classes need, each spanning one unit over the background."""
+    values = background.values
+    varying = [
+        int(i) for i in np.flatnonzero(np.ptp(values, axis=0)) if i not in background.classes
+    ]
+    pairs = [(i, NO_FACTOR) for i in varying]
+    if "q" in letters:
+        pairs += [(i, i) for i in varying]
+    if "p" in letters:
+        pairs += combinations(varying, 2)
+
+    recipes: list[tuple[float, ...]] = []
+    for first, second in pairs:
+        # Squares and products are taken of raw values, as in the jar.
+        raw = values[:, first].astype(np.float64) * (
+            1 if second == NO_FACTOR else values[:, second]
+        )
+        # Centring changes no model and keeps float32 sums accurate.
+        recipes.append((first, second, np.nan, raw.mean(), 1 / (np.ptp(raw) or np.inf)))
+    for first, codes in sorted(background.classes.items()):
+        recipes += [(first, NO_FACTOR, code, 0, 1) for code in codes if len(codes) > 1]
+
+    terms = Terms(*np.array(recipes, np.float64).reshape(-1, 5).T)
+    return replace(terms, first=terms.first.astype(int), second=terms.second.astype(int))

@@ -1,0 +1,1 @@
+"""The tests that compare a model with models of random cells."""

@@ -1,0 +1,110 @@
+"""Critical AUC by number of cells: Figure 1 of Raes & ter Steege (2007)."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import numpy as np
+
+from .. import limits
+from ..models.study import Study
+from ..parallel.tasks import Progress, ignore_progress
+from ..sampling.pools import Pool
+from .significance import check_replicates, critical_auc
+from .simulation import Experiment, Measured, simulate
+from .species import SpeciesResult, judge, with_q_values
+
+PAPER_SIZES = (*range(5, 31), *range(35, 51, 5), *range(60, 101, 10))
+BENDS_FROM = 8
+"""A segment with this many sizes gets a second-degree term."""
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    """One null at one size. `sets` is None where the size is more than half the pool."""
+
+    null: str
+    cells: int
+    features: str
+    sets: Measured | None
+    critical: float = np.nan
+    fitted: float = np.nan
+
+
+@dataclass(frozen=True)
+class FittedModel:
+    """A model that was fitted elsewhere."""
+
+    name: str
+    cells: int
+    auc: float
+
+    @property
+    def is_testable(self) -> bool:
+        """Whether null sets of its size can be fitted."""
+        return 2 <= self.cells <= limits.SET_CELLS.most
+
+
+def null_points(
+    study: Study,
+    pools: Mapping[str, Pool],
+    sizes: Sequence[int],
+    *,
+    replicates: int = 999,
+    alpha: float = 0.05,
+    executor: Executor | None = None,
+    progress: Progress = ignore_progress,
+) -> list[CurvePoint]:
+    """The null distributions that `null_model_test` would use, ordered by null and size."""
+    check_replicates(replicates, alpha)
+    experiment = Experiment(study, pools)
+    wanted = [(null, int(size)) for null in experiment.nulls for size in sorted(set(sizes))]
+    requests = [experiment.request(null, size, replicates) for null, size in wanted]
+    results = iter(simulate(experiment, list(filter(None, requests)), executor, progress))
+    points = []
+    for (null, size), request in zip(wanted, requests):
+        sets = next(results) if request else None
+        critical = critical_auc(sets.auc, alpha) if sets else np.nan
+        points.append(CurvePoint(null, size, study.engine.describe(size), sets, critical))
+    return points
+
+
+def segments(points: Sequence[CurvePoint]) -> list[list[CurvePoint]]:
+    """Runs of points with one null and one choice of feature classes."""
+    runs = groupby(points, lambda point: (point.null, point.features, point.sets is None))
+    return [list(run) for _, run in runs]
+
+
+def fit_curve(points: Sequence[CurvePoint]) -> list[CurvePoint]:
+    """The points with a least-squares polynomial in log(cells) fitted to each segment."""
+    fitted = []
+    for segment in segments(points):
+        size = np.log([point.cells for point in segment])
+        curve = np.array([point.critical for point in segment])
+        if len(segment) > 2 and segment[0].sets:
+            curve = np.polyval(np.polyfit(size, curve, 1 + (len(segment) >= BENDS_FROM)), size)
+        fitted += [replace(p, fitted=min(float(at), 1)) for p, at in zip(segment, curve)]
+    return fitted
+
+
+def judge_models(
+    models: Sequence[FittedModel],
+    points: Sequence[CurvePoint],
+    pools: Mapping[str, Pool],
+    alpha: float,
+) -> list[SpeciesResult]:
+    """Judge each model against the null sets of its own size, which `points` must include."""
+    results = []
+    for model in models:
+        own = [point for point in points if point.cells == model.cells]
+        result = SpeciesResult(
+            model.name, model.cells, "too few or too many cells", observed={"auc": model.auc}
+        )
+        if own:
+            nulls = {point.null: point.sets for point in own if point.sets}
+            result = judge(replace(result, features=own[0].features), nulls, pools, alpha)
+        results.append(result)
+    return with_q_values(results)

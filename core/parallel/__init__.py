@@ -1,0 +1,1 @@
+"""Threads, dask clusters and BLAS."""

@@ -1,0 +1,53 @@
+"""The cells that null sets are drawn from."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from .cells import Cells
+
+NULLS = ("area", "collections", "effort", "spatial")
+"""From the easiest to the strictest. The last one that is run decides."""
+REDRAWS = 30
+
+
+class Pool:
+    """Cells to draw without replacement, equally or in proportion to their weights.
+
+    `size` is how many cells the pool has, if `cells` is only a sample of them.
+    """
+
+    per_species = False
+    """Whether the sets depend on more of a species than its number of cells."""
+
+    def __init__(self, cells: Cells, weights: Floats | None = None, size: int | None = None):
+        self.cells = cells
+        self.size = size or len(cells)
+        self.weights = weights
+        self._cumulative = None if weights is None else np.cumsum(weights, dtype=np.float64)
+
+    def draw(self, rng: np.random.Generator, sets: int, like: Cells | int) -> Ints:
+        """(sets, cells) ascending positions in the pool, as many per set as `like` has."""
+        count = like if isinstance(like, int) else len(like)
+        # Redrawing the repeats is the same as drawing one cell at a time from those left.
+        drawn = np.zeros((sets, count), np.intp)
+        repeated = np.ones(drawn.shape, bool)
+        for _ in range(REDRAWS):
+            drawn[repeated] = self._with_replacement(rng, int(repeated.sum()))
+            drawn.sort(axis=1)
+            repeated = np.diff(drawn, axis=1, prepend=-1) == 0
+            if not repeated.any():
+                break
+        for row in np.flatnonzero(repeated.any(axis=1)):
+            left = np.ones(len(self.cells)) * (1 if self.weights is None else self.weights)
+            left[drawn[row]] = 0
+            missing = int(repeated[row].sum())
+            drawn[row, repeated[row]] = rng.choice(len(left), missing, False, left / left.sum())
+            drawn[row].sort()
+        return drawn
+
+    def _with_replacement(self, rng: np.random.Generator, count: int) -> Ints:
+        if self._cumulative is None:
+            return rng.integers(len(self.cells), size=count)
+        return self._cumulative.searchsorted(rng.random(count) * self._cumulative[-1])

@@ -1,0 +1,1 @@
+"""Vector features, read into parts of a grid."""

@@ -1,0 +1,126 @@
+"""Vector features as GDAL geometries in the CRS of a grid."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+from osgeo import ogr
+from qgis.core import (
+    QgsFeature,
+    QgsFeatureRequest,
+    QgsFeatureSource,
+    QgsGeometry,
+    QgsProcessingFeatureSource,
+)
+
+from ...core.arrays import Floats
+from ...core.sampling.geography import earth_centred
+from .. import crs
+from ..gdal_errors import checked
+from ..grid import Grid, Window
+
+VERTICES_PER_CELL = 8
+
+
+def features_of(source: QgsFeatureSource, request: QgsFeatureRequest) -> Iterator[QgsFeature]:
+    """The features, with no validity check: rasterising copes with a ring that crosses itself."""
+    if isinstance(source, QgsProcessingFeatureSource):
+        skip_checks = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
+        return iter(source.getFeatures(request, skip_checks))
+    return iter(source.getFeatures(request))
+
+
+def read_geometries(
+    source: QgsFeatureSource, grid: Grid, heartbeat: Callable[[], None], margin: int = 0
+) -> list[ogr.Geometry]:
+    """The features that come within `margin` cells of the grid."""
+    west, south, east, north = grid.crop(
+        Window(-margin, -margin, grid.rows + margin, grid.columns + margin)
+    ).bounds
+    extent = source.sourceExtent()
+    corners = np.array(
+        [[extent.xMinimum(), extent.yMinimum()], [extent.xMaximum(), extent.yMaximum()]]
+    )
+    own_crs = crs.wkt_of(source.sourceCrs()) or likely_crs(corners, grid)
+    wraps = crs.is_geographic(grid.crs)
+    transformer = None
+    if own_crs and grid.crs and own_crs != grid.crs:
+        operation = crs.transformation(own_crs, grid.crs)
+        cuts = wraps and not crs.is_geographic(own_crs)
+        transformer = ogr.GeomTransformer(operation, ["WRAPDATELINE=YES"] * cuts)
+
+    geometries = []
+    for feature in features_of(source, QgsFeatureRequest().setNoAttributes()):
+        heartbeat()
+        if feature.geometry().isEmpty():
+            continue
+        with checked(f"place '{source.sourceName()}' on the rasters' grid. Clip it to the region"):
+            geometry = _to_ogr(feature.geometry())
+            if transformer:
+                # A straight edge bends in another CRS, so it needs vertices along the way.
+                box = feature.geometry().boundingBox()
+                geometry.Segmentize(max(box.width(), box.height()) / 200 or 1)
+                geometry = transformer.Transform(geometry)
+            left, right, bottom, top = geometry.GetEnvelope()
+        for turn in (0, 360, -360) if wraps else (0,):
+            if left + turn <= east and right + turn >= west and bottom <= north and top >= south:
+                geometries.append(_shifted(geometry, turn) if turn else geometry)
+    return geometries
+
+
+def likely_crs(points: Floats, grid: Grid) -> str:
+    """The CRS of coordinates that name none: the grid's, unless they can only be degrees."""
+    if crs.is_geographic(grid.crs):
+        return grid.crs
+    rows, columns = grid.positions(points)
+    on_grid = (rows >= 0) & (rows <= grid.rows) & (columns >= 0) & (columns <= grid.columns)
+    degrees = crs.could_be_degrees(*points.T)
+    small_grid = crs.could_be_degrees(*np.reshape(grid.bounds, (2, 2)).T).all()
+    if 2 * degrees.sum() <= len(points) or (small_grid and on_grid.any()):
+        return grid.crs
+    return str(crs.DEGREES)
+
+
+def cells_in_km(grid: Grid, km: float) -> int:
+    """At least as many cells as span a ground distance anywhere on the grid."""
+    rows, columns = np.meshgrid(
+        np.linspace(0.5, grid.rows - 0.5, 9), np.linspace(0, grid.columns, 9)
+    )
+    here, south, east = (
+        earth_centred(grid.to_degrees(grid.coordinates(rows + down, columns + across)))
+        for down, across in ((0, 0), (0.5, 0), (0, 0.5))
+    )
+    return int(km / np.nanmin(np.linalg.norm([south - here, east - here], axis=-1))) + 1
+
+
+def outline_points(
+    geometries: Sequence[ogr.Geometry], grid: Grid, heartbeat: Callable[[], None]
+) -> Floats:
+    """(n, 2) points so close along the geometries that they stand for them in distances."""
+    spacing = min(grid.cell_width, grid.cell_height) / VERTICES_PER_CELL
+    runs = [np.zeros((0, 2))]
+    for geometry in geometries:
+        heartbeat()
+        dense = geometry.Clone()
+        dense.Segmentize(spacing)
+        runs += _vertices(dense)
+    return np.concatenate(runs)
+
+
+def _vertices(geometry: ogr.Geometry) -> list[Floats]:
+    parts = [geometry.GetGeometryRef(index) for index in range(geometry.GetGeometryCount())]
+    if parts:
+        return [run for part in parts for run in _vertices(part)]
+    return [np.array(geometry.GetPoints())[:, :2]] if geometry.GetPointCount() else []
+
+
+def _to_ogr(geometry: QgsGeometry) -> ogr.Geometry:
+    return ogr.CreateGeometryFromWkb(bytes(geometry.asWkb())).GetLinearGeometry()
+
+
+def _shifted(geometry: ogr.Geometry, east: float) -> ogr.Geometry:
+    moved = QgsGeometry()
+    moved.fromWkb(bytes(geometry.ExportToIsoWkb()))
+    moved.translate(east, 0)
+    return _to_ogr(moved)

@@ -1,0 +1,1 @@
+"""Writing rasters, tables and styles, without losing a file."""

@@ -1,0 +1,118 @@
+"""Writing rasters block by block, as tiled, compressed GeoTIFFs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from types import TracebackType
+
+import numpy as np
+from osgeo import gdal, gdal_array
+
+from ...core.arrays import Flags, Floats, Ints
+from ..gdal_errors import checked
+from ..grid import Grid, Window
+from ..rasters.stack import TILE
+from .styles import Ramp
+
+NODATA = {"float32": float("nan"), "uint8": 255, "int32": -1}
+CACHE_BYTES = 200_000_000
+
+
+def bands_at_once(extent: Window, files: int) -> int:
+    """How many bands of so many files one pass can write, with a row of their tiles in memory."""
+    return int(np.clip(CACHE_BYTES // (4 * TILE * max(extent.shape[1], 2000) * files), 1, None))
+
+
+class RasterWriter:
+    """A GeoTIFF that covers a window of a grid. Use it as a context manager."""
+
+    def __init__(
+        self,
+        path: Path,
+        grid: Grid,
+        extent: Window,
+        bands: Sequence[str],
+        kind: str = "float32",
+        classes: Ramp = (),
+    ) -> None:
+        self._extent, self._kind = extent, kind
+        self._doing = f"write '{path.name}'"
+        own = grid.crop(extent)
+        options = [
+            "TILED=YES",
+            "COMPRESS=DEFLATE",
+            "ZLEVEL=1",
+            "INTERLEAVE=BAND",
+            "BIGTIFF=IF_SAFER",
+        ]
+        code = gdal_array.NumericTypeCodeToGDALTypeCode(np.dtype(kind))
+        with checked(self._doing):
+            driver = gdal.GetDriverByName("GTiff")
+            self._dataset = driver.Create(
+                str(path), own.columns, own.rows, len(bands), code, options
+            )
+            self._dataset.SetGeoTransform(own.geotransform)
+            self._dataset.SetProjection(own.crs)
+            for number, name in enumerate(bands, 1):
+                band = self._dataset.GetRasterBand(number)
+                band.SetDescription(name)
+                band.SetNoDataValue(NODATA[kind])
+                if classes:
+                    labels = {int(code): label for code, _, label in classes}
+                    band.SetCategoryNames([labels.get(code, "") for code in range(max(labels) + 1)])
+
+    def __enter__(self) -> RasterWriter:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        with checked(self._doing):
+            try:
+                self._dataset.FlushCache()
+            finally:
+                self._dataset = None
+
+    def write(self, window: Window, valid: Flags, values: Floats, band: int = 0) -> None:
+        """Write the values of a window's valid cells, and NoData in its other cells."""
+        full = np.full(window.shape, NODATA[self._kind], self._kind)
+        full[valid] = values
+        rows, columns = window.within(self._extent)
+        with checked(self._doing):
+            raster = self._dataset.GetRasterBand(band + 1)
+            raster.WriteArray(full, columns.start, rows.start)
+            # Finished tiles leave memory at once. Unfinished ones would be compressed twice.
+            if rows.stop % TILE == 0 or window.bottom == self._extent.bottom:
+                raster.FlushCache()
+
+    def write_mask(self, window: Window, mask: Flags) -> None:
+        """Write 1 and 0 in every cell of a window."""
+        self.write(window, np.ones(window.shape, bool), mask.ravel())
+
+
+class Preview:
+    """A raster thinned to the size of a figure, gathered as its blocks go by."""
+
+    def __init__(self, grid: Grid, extent: Window, side: int = 700) -> None:
+        self._whole, self._extent = grid, extent
+        self._step = -(-max(extent.shape) // side)
+        self.grid = grid.crop(extent)
+        self.image = np.full(
+            [-(-length // self._step) for length in extent.shape], np.nan, np.float32
+        )
+
+    def write(self, window: Window, valid: Flags, values: Floats) -> None:
+        """As `RasterWriter.write`."""
+        full = np.full(window.shape, np.nan, np.float32)
+        full[valid] = values
+        top, left = (part.start for part in window.within(self._extent))
+        thinned = full[-top % self._step :: self._step, -left % self._step :: self._step]
+        top, left = -(-top // self._step), -(-left // self._step)
+        self.image[top : top + thinned.shape[0], left : left + thinned.shape[1]] = thinned
+
+    def mark(self, ids: Ints, value: float) -> None:
+        """Give a value to the pixels that hold these cells of the whole grid."""
+        rows, columns = self._whole.rows_and_columns(ids)
+        top, left = self._extent[:2]
+        self.image[(rows - top) // self._step, (columns - left) // self._step] = value

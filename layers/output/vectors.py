@@ -1,0 +1,155 @@
+"""Writing tables and vector layers."""
+
+from __future__ import annotations
+
+import csv
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from osgeo import gdal, ogr
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransformContext,
+    QgsFeature,
+    QgsFeatureSink,
+    QgsField,
+    QgsFields,
+    QgsGeometry,
+    QgsVectorFileWriter,
+    QgsVectorLayer,
+    QgsWkbTypes,
+)
+from qgis.PyQt import QtCore
+
+from ...core.errors import NicheCheckError
+from ..gdal_errors import checked
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A table to write. With a geometry type, each row ends with its QgsGeometry or None."""
+
+    columns: Mapping[str, type]
+    rows: Iterable[Sequence[Any]]
+    geometry: str = "NoGeometry"
+    crs: str = ""
+
+    @property
+    def schema(self) -> tuple[QgsFields, Any, QgsCoordinateReferenceSystem]:
+        """The fields, geometry type and CRS, as QGIS's writers take them."""
+        if Qgis.QGIS_VERSION_INT >= 33800:
+            types = QtCore.QMetaType.Type
+            kinds = {str: types.QString, int: types.Int, float: types.Double}
+        else:
+            types = QtCore.QVariant
+            kinds = {str: types.String, int: types.Int, float: types.Double}
+        fields = QgsFields()
+        for name, kind in self.columns.items():
+            fields.append(QgsField(name, kinds[kind]))
+        crs = QgsCoordinateReferenceSystem.fromWkt(self.crs)
+        return fields, getattr(QgsWkbTypes.Type, self.geometry), crs
+
+    def cells(self, heartbeat: Callable[[], None]) -> Iterator[tuple[list[Any], Any]]:
+        """Each row's plain Python values, with None for NaN, and its last item."""
+        kinds = list(self.columns.values())
+        for number, row in enumerate(self.rows):
+            if not number % 5000:
+                heartbeat()
+            yield (
+                [
+                    None if cell is None or cell != cell else kind(cell)
+                    for kind, cell in zip(kinds, row)
+                ],
+                row[-1],
+            )
+
+
+def fill_sink(sink: QgsFeatureSink, table: Rows, heartbeat: Callable[[], None]) -> int:
+    """Add the rows, and return how many there were."""
+    count, feature = 0, QgsFeature(table.schema[0])
+    for cells, geometry in table.cells(heartbeat):
+        feature.setAttributes(cells)
+        if table.geometry != "NoGeometry":
+            feature.setGeometry(geometry or QgsGeometry())
+        if not sink.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
+            raise NicheCheckError(f"Could not write a row: {sink.lastError()}")
+        count += 1
+    return count
+
+
+def driver_for(path: Path) -> str:
+    """The GDAL driver that writes such a file, or an empty text."""
+    return str(QgsVectorFileWriter.driverForExtension(path.suffix))
+
+
+def write_table(path: Path, table: Rows, heartbeat: Callable[[], None]) -> None:
+    """Write a file in the format that its suffix names."""
+    if path.suffix.lower() == ".csv":
+        _write_csv(path, table, heartbeat)
+        return
+    options = QgsVectorFileWriter.SaveVectorOptions()
+    options.driverName, options.fileEncoding = driver_for(path), "UTF-8"
+    with checked(f"write '{path.name}'"):
+        writer = QgsVectorFileWriter.create(
+            str(path), *table.schema, QgsCoordinateTransformContext(), options
+        )
+        try:
+            if writer.hasError():
+                raise NicheCheckError(f"Could not write '{path.name}': {writer.errorMessage()}")
+            count = fill_sink(writer, table, heartbeat)
+        finally:
+            del writer
+    # Several drivers say nothing of a full disk.
+    if count and QgsVectorLayer(str(path)).featureCount() != count:
+        raise NicheCheckError(f"Could not write all of '{path.name}'. Check the free disk space.")
+
+
+def _write_csv(path: Path, table: Rows, heartbeat: Callable[[], None]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        shaped = table.geometry not in ("NoGeometry", "Point")
+        writer.writerow([*table.columns] + ["WKT"] * shaped)
+        for cells, geometry in table.cells(heartbeat):
+            writer.writerow([*map(_as_text, cells)] + ([geometry.asWkt()] if shaped else []))
+
+
+def _as_text(cell: Any) -> Any:
+    """An apostrophe keeps a spreadsheet from running a name as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+
+
+def point(x: float, y: float) -> QgsGeometry | None:
+    """A point, if it has coordinates."""
+    return QgsGeometry.fromWkt(f"POINT({x!r} {y!r})") if math.isfinite(x + y) else None
+
+
+def polygons_of(path: Path, progress: Callable[[float], None]) -> Iterator[QgsGeometry]:
+    """The outlines of the patches of a raster whose cells are 1 or 0."""
+    stop: list[Exception] = []
+
+    def report(share: float, *_: object) -> bool:
+        try:
+            progress(share)
+        except NicheCheckError as error:
+            stop.append(error)
+        return not stop
+
+    with checked("outline the novel areas"):
+        raster = gdal.Open(str(path))
+        store = ogr.GetDriverByName("Memory").CreateDataSource("")
+        layer, band = store.CreateLayer("zones"), raster.GetRasterBand(1)
+        try:
+            gdal.Polygonize(band, band, layer, -1, callback=report)
+        finally:
+            if stop:
+                raise stop[0]
+    for feature in layer:
+        geometry = QgsGeometry()
+        geometry.fromWkb(bytes(feature.GetGeometryRef().ExportToWkb()))
+        yield geometry

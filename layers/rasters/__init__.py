@@ -1,0 +1,1 @@
+"""Raster files, read into blocks of cells."""

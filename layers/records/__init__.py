@@ -1,0 +1,1 @@
+"""Tables and point layers, read into records."""

@@ -1,0 +1,138 @@
+"""The optional libraries, for real: elapid, scikit-learn and dask.distributed."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import slow
+from nichecheck.core.models.maxent import Maxent
+from support import (
+    Log,
+    at_records,
+    by_species,
+    climate,
+    read,
+    refusal,
+    rows,
+    run,
+    write,
+)
+
+LIBRARIES = {
+    "elapid": "elapid",
+    "logistic": "sklearn",
+    "randomforest": "sklearn",
+    "boosting": "sklearn",
+}
+
+
+@pytest.fixture
+def small(small):
+    return small | {"SPECIES": "Aus bus"}
+
+
+@pytest.mark.parametrize("engine", LIBRARIES)
+def test_each_engine_finds_a_niche_and_maps_it_without_a_process(small, engine, monkeypatch):
+    pytest.importorskip(LIBRARIES[engine])
+    small |= {
+        "ENGINE": engine,
+        "CATEGORICAL": [write("soil.tif", np.uint8(climate(5)[0] > 4))],
+        "BACKGROUND": 200,
+    }
+    monkeypatch.setattr(
+        subprocess.Popen, "__init__", lambda *_, **__: pytest.fail("a process was started")
+    )
+    monkeypatch.setattr(os, "fork", lambda: pytest.fail("a process was started"))
+    (row,) = rows(run("nullmodeltest", **small, STATISTIC="withheld", REPLICATES=19)["OUTPUT"])
+    assert (row["significant"], row["failed_fits"]) == (1, 0)
+    suitability = read(run("maxentmap", **small, REPORT="r.html")["OUTPUT"])
+    assert slow.auc(suitability[:, :20].ravel(), suitability[:, 30:].ravel()) > 0.8
+
+
+def test_the_elapid_engine_is_elapids_own_model(small):
+    elapid = pytest.importorskip("elapid")
+    background = climate().reshape(3, -1).T.astype(float)
+    presences = at_records(climate(), "Aus bus").T.astype(float)
+    model = elapid.MaxentModel(
+        feature_types=["linear", "quadratic"], beta_multiplier=1, transform="raw", use_sklearn=True
+    )
+    model.fit(np.vstack([presences, background]), np.arange(1216) < 16)
+    expected = slow.auc(model.predict(background).ravel(), model.predict(presences).ravel())
+    assert run("maxentmap", **small, ENGINE="elapid", FEATURES="lq")["AUC"] == pytest.approx(
+        expected, abs=1e-3
+    )
+
+
+def test_tree_engines_need_the_withheld_statistic(small):
+    pytest.importorskip("sklearn")
+    assert "'withheld'" in refusal("nullmodeltest", **small, ENGINE="randomforest")
+
+
+@pytest.mark.parametrize(
+    ("module", "choice"),
+    [
+        ("elapid", {"ENGINE": "elapid"}),
+        ("sklearn", {"ENGINE": "logistic"}),
+        ("distributed", {"SCHEDULER": "tcp://127.0.0.1:1"}),
+    ],
+)
+def test_a_missing_library_gives_one_message(small, monkeypatch, module, choice):
+    monkeypatch.setitem(sys.modules, module, None)
+    assert "pip install" in refusal("nullmodeltest", **small, **choice)
+
+
+def test_a_scheduler_that_does_not_answer_is_named(small, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(sys.modules["nichecheck.core.parallel.cluster"], "CONNECT_SECONDS", 0.3)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        assert "No dask scheduler answers" in refusal(
+            "nullmodeltest", **small, SCHEDULER=f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        )
+
+
+def test_a_cluster_gives_the_local_numbers_even_if_a_worker_is_killed(small):
+    distributed = pytest.importorskip("distributed")
+    small |= {"SPECIES": None, "NULLS": ["area", "spatial"], "REPLICATES": 2999}
+    local = by_species(run("nullmodeltest", **small)["OUTPUT"])
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+    }
+    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
+        assert (
+            by_species(run("nullmodeltest", **small, SCHEDULER=cluster.scheduler_address)["OUTPUT"])
+            == local
+        )
+        victims, log = list(client.run(os.getpid).values())[:1], Log()
+        log.progressChanged.connect(
+            lambda done: done > 20 and victims and os.kill(victims.pop(), signal.SIGKILL)
+        )
+        assert (
+            by_species(
+                run("nullmodeltest", log, **small, SCHEDULER=cluster.scheduler_address)["OUTPUT"]
+            )
+            == local
+        )
+        assert not victims
+
+
+def test_openblas_has_one_thread_during_fits_and_its_own_afterwards(small, monkeypatch):
+    threadpoolctl, fit, during = pytest.importorskip("threadpoolctl"), Maxent.fit, set()
+
+    def counts():
+        found = threadpoolctl.ThreadpoolController().select(prefix="libopenblas").info()
+        return {own["num_threads"] for own in found}
+
+    monkeypatch.setattr(Maxent, "fit", lambda *given: during.update(counts()) or fit(*given))
+    with threadpoolctl.threadpool_limits(2):
+        if counts() != {2}:
+            pytest.skip("numpy does not use a threaded OpenBLAS")
+        run("nullmodeltest", **small, REPLICATES=399, THREADS=2)
+        assert (during, counts()) == ({1}, {2})

@@ -1,0 +1,171 @@
+"""Runs that lose nothing, and names that stay text."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from harness import as_arguments
+from nichecheck.core.models.maxent import Maxent, solver
+from osgeo import gdal
+from support import (
+    Log,
+    by_species,
+    climate,
+    refusal,
+    rows,
+    run,
+    two_species,
+    write_layers,
+    write_records,
+)
+
+NAMES = ["=1+1", "<b>x</b>", "a/b", "Shorea \N{MULTIPLICATION SIGN} hybrida", r"$\frac$", "山柳"]
+
+
+def snapshot():
+    return {
+        path: path.is_file() and path.read_bytes()
+        for path in Path().rglob("*")
+        if ".aux.xml" not in path.name
+    }
+
+
+class CancelAt(Log):
+    def __init__(self, percent):
+        super().__init__()
+        self.progressChanged.connect(lambda done: done >= percent and self.cancel())
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "percent", "outputs"),
+    [
+        ("nullmodeltest", 20, {"OUTPUT": "old.csv", "POINTS": "new.gpkg", "REPORT": "old.html"}),
+        ("maxentmap", 60, {"OUTPUT": "old.tif", "SUMMARY": "old.csv"}),
+        ("purvmap", 92, {"OUTPUT": "old.tif", "ZONES": "new.shp", "REPORT": "old.html"}),
+    ],
+)
+def test_a_cancel_leaves_the_folder_as_it_was(small, algorithm, percent, outputs):
+    for suffix in ("csv", "html", "tif", "qml"):
+        Path(f"old.{suffix}").write_text("earlier")
+    before = snapshot()
+    assert "Cancelled" in refusal(algorithm, feedback=CancelAt(percent), **small, **outputs)
+    assert snapshot() == before
+
+
+def test_progress_is_steady(small):
+    log, steps = Log(), []
+    log.progressChanged.connect(steps.append)
+    run("nullmodeltest", log, **small)
+    assert steps == sorted(steps)
+    assert np.diff([0, *steps]).max() < 20
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "outputs", "cause"),
+    [
+        ("nullmodeltest", {"OUTPUT": "records.csv"}, "would overwrite the input"),
+        ("maxentmap", {"OUTPUT": "now/../now/a.tif"}, "would overwrite the input"),
+        ("nullmodeltest", {"REPORT": "missing/report.html"}, "cannot be written"),
+        ("nullmodeltest", {"OUTPUT": "a.csv", "NULL_VALUES": "a.csv"}, "another output"),
+        ("maxentmap", {"OUTPUT": "a.png"}, "tif"),
+    ],
+)
+def test_outputs_are_checked_before_any_work(small, algorithm, outputs, cause):
+    before, log = snapshot(), Log()
+    assert cause in refusal(algorithm, feedback=log, **small, **outputs)
+    assert not log.lines
+    assert snapshot() == before
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "name", "file"),
+    [
+        ("purvmap", "RESIDUALS", "old.tif"),
+        ("nullmodeltest", "NULL_VALUES", "old.csv"),
+        ("nullmodeltest", "NULL_VALUES", "old.gpkg"),
+    ],
+)
+def test_a_full_disk_fails_the_process_and_spares_earlier_files(
+    qgis_process, small, algorithm, name, file
+):
+    resource, signal = pytest.importorskip("resource"), pytest.importorskip("signal")
+
+    def fill_the_disk():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000))
+
+    small["PREDICTORS"] = write_layers("large", climate(shape=(150, 150)))
+    Path(file).write_text("earlier")
+    before = snapshot()
+    given = small | {"OUTPUT": f"new.{'tif' if 'tif' in file else 'csv'}", name: file}
+    given |= {"REPLICATES": 4000, "BACKGROUND": 200} if algorithm == "nullmodeltest" else {}
+    done = qgis_process.call(
+        "run", f"nichecheck:{algorithm}", "--", *as_arguments(given), preexec_fn=fill_the_disk
+    )
+    assert done.returncode == 1
+    assert re.search("Could not write|could not be read or written", done.stderr), done.stderr
+    assert snapshot() == before
+
+
+def test_an_inputs_style_is_not_replaced(small):
+    Path("records.qml").write_text("mine")
+    run("maxentmap", **small, OUTPUT="records.tif")
+    assert Path("records.qml").read_text() == "mine"
+
+
+def test_fits_that_do_not_converge_are_counted(small, monkeypatch):
+    monkeypatch.setattr(solver, "MOST_ROUNDS", 1)
+    results = run("nullmodeltest", **small, REPLICATES=19)
+    assert by_species(results["OUTPUT"])["Aus bus"]["unconverged_fits"] > 0
+    assert "stopped short of the optimum" in results["log"]
+
+
+def test_failed_null_fits_are_counted_against_the_species(small, monkeypatch):
+    fit, unlucky = Maxent.fit, climate()[:, :, :1].reshape(3, -1).sum(axis=0).min()
+
+    def fit_or_fail(engine, presences, outside):
+        if (presences.sum(axis=2) <= unlucky + 4).any():
+            raise FloatingPointError("overflow")
+        return fit(engine, presences, outside)
+
+    monkeypatch.setattr(Maxent, "fit", fit_or_fail)
+    results = run(
+        "nullmodeltest",
+        **small,
+        SPECIES="Aus bus",
+        REPLICATES=99,
+        NULL_VALUES="memory:",
+        REPORT="r.html",
+    )
+    (row,) = rows(results["OUTPUT"])
+    failed = sum(own["auc"] is None for own in rows(results["NULL_VALUES"]))
+    assert row["failed_fits"] == failed > 0
+    assert row["p_value"] == (1 + failed) / 100
+    assert f"{failed} fits failed" in Path("r.html").read_text(encoding="utf-8")
+
+
+def test_names_stay_text(small):
+    small["OCCURRENCES"] = write_records(
+        "é ü.csv", [(name, *own[1:]) for name in NAMES for own in two_species()[:8]]
+    )
+    small["PREDICTORS"][0] = small["PREDICTORS"][0].rename("<i>$_^$.tif")
+    Path("my résultats").mkdir()
+    run(
+        "nullmodeltest",
+        **small,
+        REPLICATES=19,
+        OUTPUT="my résultats/a.csv",
+        POINTS="my résultats/a.gpkg",
+        REPORT="test.html",
+    )
+    run("maxentmap", **small, OUTPUT="my résultats/a.tif", REPORT="map.html")
+    run("purvmap", **small, REPORT="purv.html")
+    assert set(by_species("my résultats/a.csv")) == {"'=1+1", *NAMES[1:]}
+    assert set(by_species("my résultats/a.gpkg")) == set(NAMES)
+    dataset = gdal.Open("my résultats/a.tif")
+    assert {dataset.GetRasterBand(band + 1).GetDescription() for band in range(6)} == set(NAMES)
+    for report in ("test.html", "map.html", "purv.html"):
+        text = Path(report).read_text(encoding="utf-8")
+        assert not re.search("<[bi]>", text)
+        assert "&lt;i&gt;" in text
