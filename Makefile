@@ -2,11 +2,12 @@ WITH = scripts/python-with
 RUNTIME = qgis.core,osgeo.gdal,scipy,matplotlib
 SOURCE = __init__.py plugin.py algorithms core layers reports
 
-.PHONY: help demo test lint format zip bench validate pictures
+.PHONY: help demo test test-oldest lint format zip bench validate pictures
 
 help:
 	@echo "make demo      run the null-model test on the example island, into build/demo"
 	@echo "make test      run the tests (ARGS go to pytest)"
+	@echo "make test-oldest  test the core and the reports on the oldest numpy, scipy and matplotlib"
 	@echo "make lint      ruff, mypy and Bandit"
 	@echo "make format    format the code"
 	@echo "make zip       build build/nichecheck.zip from the last commit"
@@ -20,6 +21,9 @@ demo:
 
 test:
 	$(WITH) $(RUNTIME),pytest -m pytest test $(ARGS)
+
+test-oldest:
+	scripts/conda-env environment-oldest.yml python -m pytest test/core test/reports $(ARGS)
 
 lint:
 	$(WITH) ruff -m ruff check .
