@@ -9,12 +9,12 @@ from .errors import NicheCheckError
 
 
 def require(module: str, package: str, purpose: str) -> Any:
-    """Import an optional library, or say how to install it."""
+    """Import a library, or say how to install it."""
     try:
         return import_module(module)
     except ImportError as error:
         raise NicheCheckError(
             f"{purpose} needs the Python package '{package}', which could not be imported "
             f"({error}). Install it into the Python that QGIS uses: 'python -m pip install "
-            f"{package}'. That is safest in a conda-forge QGIS; see docs/install.md."
+            f"{package}'. docs/install.md gives the safest way for each build of QGIS."
         ) from error

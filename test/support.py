@@ -8,7 +8,13 @@ import numpy as np
 import processing
 import pytest
 from osgeo import gdal, gdal_array, osr
-from qgis.core import NULL, QgsProcessingException, QgsProcessingFeedback, QgsVectorLayer
+from qgis.core import (
+    NULL,
+    QgsApplication,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsVectorLayer,
+)
 
 SMALL_GRID = (10, 0.1, 0, 50, 0, -0.1)
 VALIDATION_OUTPUTS = ("collectionbiastest:BIAS", "nullmodeltest:VERDICTS", "maxentmap:SUITABILITY")
@@ -39,9 +45,10 @@ def plain(value):
 def run(algorithm, feedback=None, **parameters):
     """processing.run. OUTPUT is temporary unless given, and the log joins the results."""
     log = feedback or Log()
-    given = {"OUTPUT": "TEMPORARY_OUTPUT"} | {
-        key: plain(value) for key, value in parameters.items()
-    }
+    given = {key: plain(value) for key, value in parameters.items()}
+    known = QgsApplication.processingRegistry().algorithmById(f"nichecheck:{algorithm}")
+    if known.parameterDefinition("OUTPUT"):
+        given.setdefault("OUTPUT", "TEMPORARY_OUTPUT")
     return processing.run(f"nichecheck:{algorithm}", given, feedback=log) | {"log": str(log)}
 
 

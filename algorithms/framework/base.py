@@ -16,8 +16,10 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
+from ...core.dependencies import require
 from ...core.errors import NicheCheckError
 from ...layers.records.tables import is_text_file
+from .checks import check_names
 from .inputs import Inputs
 from .job import Job
 from .outputs import Outputs
@@ -93,6 +95,10 @@ class Algorithm(QgsProcessingAlgorithm):
     def checkParameterValues(
         self, parameters: dict[str, Any], context: QgsProcessingContext
     ) -> Any:
+        try:
+            check_names(self, parameters)
+        except NicheCheckError as error:
+            return False, str(error)
         return super().checkParameterValues(for_checking(self, parameters), context)
 
     def prepareAlgorithm(
@@ -104,6 +110,8 @@ class Algorithm(QgsProcessingAlgorithm):
         # QGIS drops the message of an error that is raised here, so it waits for the run.
         self._inputs: Inputs | Exception
         try:
+            # A script can start a run without checkParameterValues.
+            check_names(self, parameters)
             self._inputs = Inputs(Values(self, parameters, context))
         except (NicheCheckError, OSError) as error:
             self._inputs = error
@@ -120,6 +128,7 @@ class Algorithm(QgsProcessingAlgorithm):
         try:
             if isinstance(inputs, Exception):
                 raise inputs
+            require("scipy", "scipy", "NicheCheck")
             job = Job(self, parameters, context, feedback or QgsProcessingFeedback(), inputs)
             with Outputs(job) as outputs:
                 numbers = self.work(job, outputs)

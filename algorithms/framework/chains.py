@@ -8,7 +8,9 @@ from typing import Any
 from qgis.core import QgsProcessingContext, QgsProcessingModelAlgorithm
 from qgis.PyQt.QtGui import QIcon
 
+from ...core.errors import NicheCheckError
 from .base import ICON, for_checking
+from .checks import check_names
 
 
 class Chain(QgsProcessingModelAlgorithm):
@@ -31,6 +33,10 @@ class Chain(QgsProcessingModelAlgorithm):
     def checkParameterValues(
         self, parameters: dict[str, Any], context: QgsProcessingContext
     ) -> Any:
+        try:
+            check_names(self, parameters)
+        except NicheCheckError as error:
+            return False, str(error)
         return super().checkParameterValues(for_checking(self, parameters), context)
 
 
