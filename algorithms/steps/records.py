@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from ...core.errors import NicheCheckError
 from ...layers.grid import Grid
-from ...layers.records.records import Fate, Records, read_records
+from ...layers.records.reading import read_records
+from ...layers.records.records import Fate, Records
 from ..framework import parameters as p
 from ..framework.job import Job
 from ..framework.parameters import Definition
@@ -16,7 +17,7 @@ def occurrences(
     return p.table(
         "OCCURRENCES",
         "Occurrences",
-        f"{help_} A point layer, or a table or text file with coordinate columns.",
+        f"{help_} A point layer, or a table, text file or zip with coordinate columns.",
         optional=optional,
     )
 
@@ -37,6 +38,18 @@ def fields(parent: str = "OCCURRENCES", prefix: str = "") -> list[Definition]:
             "By default a column named species, else scientificName, in any case. "
             "With no such column all records are one species.",
             parent,
+        ),
+        p.flag(
+            f"{prefix}ONE_SPECIES",
+            f"{of}: all records are one species",
+            "Read no species column, whatever the table has.",
+        ),
+        # A text, because a list of fields could not offer "none".
+        p.text(
+            f"{prefix}PRESENCE_FIELD",
+            f"{of}: presence column, or none",
+            "The column that tells presences from absences, with 1 and 0, yes and no, or counts. "
+            "Write none if every row is a presence. By default a column with a usual name.",
         ),
         *(
             p.field(
@@ -68,7 +81,13 @@ def read(job: Job, name: str, grid: Grid) -> Records | None:
     """OCCURRENCES or COLLECTIONS, placed on the grid, or None if unset."""
     if not job.has(name):
         return None
-    read = read_records(*job.inputs.tables[name], job.heartbeat)
+    table, chosen = job.inputs.tables[name]
+    read = read_records(table, chosen, job.heartbeat)
+    if (read.fate == Fate.ABSENT).all():
+        raise NicheCheckError(
+            f"Every record in '{read.source}' is marked as an absence. To use them all the same, "
+            f"set the advanced parameter {chosen.prefix}PRESENCE_FIELD to 'none'."
+        )
     placed = read.placed(grid)
     diagnosis = read.diagnosis(grid) if placed.mostly_off_grid else ""
     if not (placed.fate == Fate.USED).any():

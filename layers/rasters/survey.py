@@ -14,8 +14,8 @@ from ...core.parallel.tasks import Progress
 from ...core.sampling.cells import Cells, Reservoir, sample_cells
 from ...core.sampling.pools import Pool
 from ..areas.regions import Region
-from ..records.columns import species_key
 from ..records.records import Fate, Records
+from ..records.taxa import species_key
 from .census import Census
 from .stack import Block, Stack
 

@@ -1,41 +1,56 @@
-"""What the columns and cells of occurrence tables mean."""
+"""The columns of a table: finding one by name, and collecting its values."""
 
 from __future__ import annotations
 
-import math
 import re
 import unicodedata
-from collections.abc import Sequence
-from typing import Any
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import count
 
+import numpy as np
+
+from ...core.arrays import Ints
 from ...core.errors import NicheCheckError
 
-# Within a list, earlier groups win. Ten-letter forms are what shapefiles leave of a name.
-X_NAMES = (
-    ("decimallongitude", "decimallon"),
-    ("longitude",),
-    ("lon", "long", "lng", "longdec", "londec", "ddlong", "ddlon", "longdd", "londd"),
-    ("longitudedd", "longitudedecimal", "longitud", "declong", "declon"),
-    ("x", "xcoord", "pointx", "coordx", "easting"),
-)
-Y_NAMES = (
-    ("decimallatitude", "decimallat"),
-    ("latitude",),
-    ("lat", "latdec", "ddlat", "latdd"),
-    ("latitudedd", "latitudedecimal", "latitud", "declat"),
-    ("y", "ycoord", "pointy", "coordy", "northing"),
-)
-SPECIES_NAMES = (
-    ("species",),
-    ("scientificname", "scientific"),
-    ("speciesname", "taxonspeciesname"),
-    ("taxon", "taxonname", "latinname", "binomial"),
-    ("specificepithet", "epithet"),
-)
-GENUS_NAMES = (("genus",),)
-STATUS_NAMES = (("occurrencestatus",),)
-NO_NAME = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "?", "\\n"}
-_HEMISPHERE = re.compile(r"([+-]?[\d.]+)\s*°?\s*([NESW]?)")
+MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "?", "\\n"}
+
+
+class Column:
+    """A column's distinct texts and each row's code. Texts repeat, so each is judged only once."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._code_of: dict[str, int] = defaultdict(count().__next__)
+        self._codes = array("i")
+
+    def extend(self, cells: Iterable[str]) -> None:
+        """Add rows."""
+        self._codes.extend(map(self._code_of.__getitem__, cells))
+
+    @property
+    def distinct(self) -> int:
+        """How many different texts there are."""
+        return len(self._code_of)
+
+    @property
+    def texts(self) -> list[str]:
+        """The text of each code."""
+        return [text.strip() for text in self._code_of]
+
+    @property
+    def codes(self) -> Ints:
+        """The code of each row."""
+        return np.array(self._codes, np.int64)
+
+    def counts(self) -> dict[str, int]:
+        """How many rows have each text, leaving out those that stand for a missing value."""
+        counts: dict[str, int] = defaultdict(int)
+        for text, rows in zip(self.texts, np.bincount(self.codes).tolist()):
+            if text.casefold() not in MISSING:
+                counts[text] += rows
+        return dict(counts)
 
 
 def find_column(
@@ -43,13 +58,13 @@ def find_column(
 ) -> int | None:
     """The position of the column that the user chose, else of the first with a known name.
 
-    >>> find_column(["id", "Lat", "Longitude (°E)"], X_NAMES)
+    >>> find_column(["id", "Lat", "Longitude (°E)"], [["longitude"], ["x"]])
     2
     """
     if chosen and list(header).count(chosen) == 1:
         return header.index(chosen)
-    names = [_plain(name) for name in header]
-    for group in [[_plain(chosen)]] if chosen else groups:
+    names = [plain(name) for name in header]
+    for group in [[plain(chosen)]] if chosen else groups:
         found = [index for index, name in enumerate(names) if name in group]
         if len(found) > 1:
             raise NicheCheckError(
@@ -61,21 +76,12 @@ def find_column(
     return None
 
 
-def coordinate(cell: Any) -> float:
-    """A coordinate as people write it, or NaN for a cell without digits.
-
-    >>> [coordinate(text) for text in ("-2,5", "2.5° S", "NA")]
-    [-2.5, -2.5, nan]
-    """
-    try:
-        return float(cell)
-    except (TypeError, ValueError):
-        text = str(cell).strip().lstrip("'").replace(",", ".").replace("\N{MINUS SIGN}", "-")
-    if not any(map(str.isdigit, text)):
-        return math.nan
-    if match := _HEMISPHERE.fullmatch(text):
-        return -abs(float(match[1])) if match[2] in ("S", "W") else float(match[1])
-    return float(text)
+def require_column(header: Sequence[str], chosen: str) -> int:
+    """The position of a column that the user named."""
+    position = find_column(header, [], chosen)
+    if position is None:
+        raise NicheCheckError(f"there is no column '{chosen}'. It has: {', '.join(header)}")
+    return position
 
 
 def decimal(text: str) -> float:
@@ -83,26 +89,22 @@ def decimal(text: str) -> float:
     return float(text.replace(",", "."))
 
 
-def species_name(species: str, genus: str = "") -> str:
-    """A tidy name, with the genus put before a bare epithet. Empty if there is none.
+def plain(name: str) -> str:
+    """A column's name without case, accents, punctuation or a remark in brackets."""
+    return re.sub(r"\(.*\)|\[.*\]|^dwc:|[\W_]", "", unicodedata.normalize("NFKD", name).casefold())
 
-    >>> species_name(" lowii", "Macaranga"), species_name("Macaranga  lowii", "Macaranga")
-    ('Macaranga lowii', 'Macaranga lowii')
+
+def words(name: str) -> set[str]:
+    """The words of a column's name.
+
+    >>> sorted(words("hasCoordinate_2")), sorted(words("Espèce"))
+    (['coordinate', 'has'], ['espece'])
     """
-    name, genus = (
-        " ".join(unicodedata.normalize("NFC", text).split()) for text in (species, genus)
-    )
-    words = species_key(name).split()
-    if not words or name.casefold() in NO_NAME:
-        return ""
-    is_bare = words[0] != genus.casefold() and (len(words) == 1 or not name[0].isupper())
-    return f"{genus} {name}" if is_bare and genus.casefold() not in NO_NAME else name
+    parts = re.split(r"(?<=[a-z])(?=[A-Z])|[\W\d_]", unicodedata.normalize("NFC", name))
+    return {plain(part) for part in parts} - {""}
 
 
-def species_key(name: str) -> str:
-    """What the spellings of one species share. Maxent writes spaces as underscores."""
-    return " ".join(unicodedata.normalize("NFC", name).replace("_", " ").casefold().split())
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"\(.*\)|\[.*\]|^dwc:|[\W_]", "", name.casefold())
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """The first few names in quotes, for a message."""
+    shown = ", ".join(map(repr, names[:most]))
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any
 
 from ...core.errors import NicheCheckError
 from ...core.nulltests.critical_curve import FittedModel
 from . import columns
-from .tables import Table, text_of
+from .tables import NothingToReadError, Table, text_of
+from .vocabulary import SPECIES_NAMES
 
 KNOWN_NAMES = (
-    (*columns.SPECIES_NAMES, ("name", "model")),
+    (*SPECIES_NAMES, ("name", "model")),
     (
         ("trainingsamples",),
         ("cells",),
@@ -26,7 +28,10 @@ WANTED = "columns of name, sample size and training AUC. Choose them in the adva
 
 def read_fitted_models(table: Table, chosen: Sequence[str]) -> list[FittedModel]:
     """Every row. `chosen` holds the three columns' names, empty where they are to be found."""
+    return table.read_one(lambda part: _read(part, chosen), operator.eq)
 
+
+def _read(table: Table, chosen: Sequence[str]) -> list[FittedModel]:
     def positions(header: list[str]) -> list[Any]:
         return [columns.find_column(header, *names) for names in zip(KNOWN_NAMES, chosen)]
 
@@ -35,7 +40,7 @@ def read_fitted_models(table: Table, chosen: Sequence[str]) -> list[FittedModel]
         cells = ([text_of(row[index]).strip() for index in at] for row in rows)
         models = [_model(*own) for own in cells if any(own)]
         if not models:
-            raise NicheCheckError("there are no models below the header.")
+            raise NothingToReadError("there are no models below the header.")
         return models
 
 

@@ -1,32 +1,22 @@
-"""Occurrence records: read from a table or a point layer, then placed on a grid."""
+"""Occurrence records, and their places on a grid."""
 
 from __future__ import annotations
 
-from array import array
-from collections import Counter
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
 
 import numpy as np
-from qgis.core import QgsFeatureRequest, QgsFeatureSource, QgsWkbTypes
 
-from ...core import limits
 from ...core.arrays import Floats, Ints
 from ...core.errors import NicheCheckError
 from .. import crs
-from ..areas.geometries import features_of, likely_crs
+from ..areas.geometries import likely_crs
 from ..grid import OFF_GRID, Grid
-from . import columns
-from .tables import Row, Table, text_of
+from .taxa import species_key
 
 NO_SPECIES = -1
-UNNAMED = "all records"
-WANTED = (
-    "coordinate columns, such as longitude and latitude or x and y. "
-    "Rename them, or name them in the advanced parameters X_FIELD and Y_FIELD"
-)
+NO_COLUMN = "none"
 
 
 class Fate(IntEnum):
@@ -39,6 +29,7 @@ class Fate(IntEnum):
     OUTSIDE_THE_RASTERS = 4
     OUTSIDE_THE_STUDY_AREA = 5
     NO_PREDICTOR_DATA = 6
+    PRESENCE_UNKNOWN = 7
 
     @property
     def label(self) -> str:
@@ -54,6 +45,10 @@ class Fields:
     x: str = ""
     y: str = ""
     crs: str = ""
+    presence: str = ""
+    """Like `species`, it is NO_COLUMN if the user says that the table has none."""
+    prefix: str = ""
+    """What the names of these parameters start with, for messages."""
 
 
 @dataclass(frozen=True)
@@ -127,132 +122,16 @@ class Records:
 
     def select(self, wanted: str) -> list[int]:
         """The species in a list of names with semicolons between them; all if it is empty."""
-        known = {columns.species_key(name): index for index, name in enumerate(self.names)}
+        known = {species_key(name): index for index, name in enumerate(self.names)}
         names = [name.strip() for name in wanted.split(";") if name.strip()]
-        if unknown := [name for name in names if columns.species_key(name) not in known]:
+        if unknown := [name for name in names if species_key(name) not in known]:
             raise NicheCheckError(
                 f"SPECIES names '{unknown[0]}', which is not in '{self.source}'. "
                 "Separate names with "
                 f"semicolons. It has: {'; '.join(self.names[:20])}{' ...' * (len(known) > 20)}"
             )
-        return sorted({known[columns.species_key(name)] for name in names} or known.values())
+        return sorted({known[species_key(name)] for name in names} or known.values())
 
     def _on(self, grid: Grid, points: Floats) -> Floats:
         source = self.crs or likely_crs(points[np.isfinite(points).all(axis=1)], grid)
         return crs.transform(points, source, grid.crs)
-
-
-def read_records(table: Table, fields: Fields, heartbeat: Callable[[], None]) -> Records:
-    """Read every row. Coordinate columns that the user names win over a layer's geometry."""
-    source, wanted = table.features, WANTED
-    if source is not None and not table.path and not fields.x and not fields.y:
-        kind = QgsWkbTypes.geometryType(source.wkbType())
-        if kind == QgsWkbTypes.GeometryType.PointGeometry:
-            own = replace(
-                fields, x="<x>", y="<y>", crs=fields.crs or crs.wkt_of(source.sourceCrs())
-            )
-            with table.open(lambda _: True, WANTED) as (header, _):
-                return _parse(table.name, header, _point_rows(source), own, heartbeat, at_end=True)
-        if kind != QgsWkbTypes.GeometryType.NullGeometry:
-            wanted += ". The layer's shapes are not points; 'Centroids' turns them into points"
-
-    def is_header(row: list[str]) -> bool:
-        x = columns.find_column(row, columns.X_NAMES, fields.x)
-        return x is not None and columns.find_column(row, columns.Y_NAMES, fields.y) is not None
-
-    chosen = " and ".join(repr(name) for name in (fields.x, fields.y) if name)
-    with table.open(is_header, f"the coordinates in {chosen}" if chosen else wanted) as found:
-        return _parse(table.name, *found, fields, heartbeat)
-
-
-def _point_rows(source: QgsFeatureSource) -> Iterator[Row]:
-    """Each point's attributes, followed by its x and y."""
-    for feature in features_of(source, QgsFeatureRequest()):
-        attributes = feature.attributes()
-        points = [[point.x(), point.y()] for point in feature.geometry().vertices()]
-        for point in points or [[np.nan, np.nan]]:
-            yield attributes + point
-
-
-def _parse(
-    name: str,
-    header: list[str],
-    rows: Iterator[Row],
-    fields: Fields,
-    heartbeat: Callable[[], None],
-    at_end: bool = False,
-) -> Records:
-    x: Any = -2 if at_end else columns.find_column(header, columns.X_NAMES, fields.x)
-    y: Any = -1 if at_end else columns.find_column(header, columns.Y_NAMES, fields.y)
-    species = columns.find_column(header, columns.SPECIES_NAMES, fields.species)
-    if species is None and fields.species:
-        raise NicheCheckError(f"there is no column '{fields.species}'. It has: {', '.join(header)}")
-    genus = columns.find_column(header, columns.GENUS_NAMES)
-    status = columns.find_column(header, columns.STATUS_NAMES)
-
-    # Names and statuses repeat, so rows only get a code here and each spelling is read once.
-    spellings: dict[tuple[str, ...], int] = {}
-    codes, coordinates = array("q"), array("d")
-    for row in rows:
-        if not len(codes) % 20_000:
-            heartbeat()
-            limits.RECORDS.check(len(codes))
-        try:
-            point = columns.coordinate(row[x]), columns.coordinate(row[y])
-        except ValueError:
-            raise NicheCheckError(
-                f"record {len(codes) + 1} has the coordinates {row[x]!r} and {row[y]!r}. "
-                "Write them as plain decimal numbers, or empty them."
-            ) from None
-        if point[0] != point[0] and _is_filler(row, header):
-            continue
-        spelling = (
-            UNNAMED if species is None else text_of(row[species]),
-            "" if genus is None or species is None else text_of(row[genus]),
-            "" if status is None else text_of(row[status]),
-        )
-        codes.append(spellings.setdefault(spelling, len(spellings)))
-        coordinates.extend(point)
-    limits.RECORDS.check(len(codes))
-    if not codes:
-        raise NicheCheckError("there are no records.")
-
-    code, points = np.array(codes), np.array(coordinates).reshape(-1, 2)
-    names, numbers = _merge_spellings([columns.species_name(*own[:2]) for own in spellings], code)
-    absent = np.array([own[2].strip().casefold() == "absent" for own in spellings])[code]
-    unplaced = np.full(len(code), OFF_GRID)
-    fate = np.zeros(len(code), int)
-    records = Records(name, names, species is not None, numbers, points, fields.crs, fate, unplaced)
-    records = records.leave_out(absent, Fate.ABSENT)
-    records = records.leave_out(numbers == NO_SPECIES, Fate.NO_SPECIES)
-    return records.leave_out(~np.isfinite(points).all(axis=1), Fate.NO_COORDINATES)
-
-
-def _is_filler(row: Row, header: list[str]) -> bool:
-    """A blank row, or the header again where files were joined."""
-    cells = [text_of(cell).strip() for cell in row]
-    return not any(cells) or cells == header
-
-
-def _merge_spellings(spellings: list[str], code: Ints) -> tuple[list[str], Ints]:
-    """The species' names, and each record's position among them."""
-    uses: dict[str, Counter[str]] = {}
-    for spelling, count in zip(spellings, np.bincount(code).tolist()):
-        if "\N{REPLACEMENT CHARACTER}" in spelling:
-            raise NicheCheckError(
-                f"the name '{spelling}' is in another encoding than expected. Save the file as "
-                "UTF-8, or set the advanced parameter ENCODING, such as 'windows-1252'."
-            )
-        if spelling:
-            uses.setdefault(columns.species_key(spelling), Counter())[spelling] += count
-    keys = sorted(uses)
-    names = [
-        min(
-            uses[key],
-            key=lambda name: (name != name.capitalize(), "_" in name, -uses[key][name], name),
-        )
-        for key in keys
-    ]
-    position = {key: index for index, key in enumerate(keys)}
-    numbers = [position.get(columns.species_key(spelling), NO_SPECIES) for spelling in spellings]
-    return names, np.array(numbers)[code]

@@ -2,61 +2,133 @@
 
 from __future__ import annotations
 
-import csv
-import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import chain, islice, tee, zip_longest
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from qgis.core import NULL, QgsFeatureRequest, QgsFeatureSource
+from qgis.core import (
+    NULL,
+    QgsFeature,
+    QgsFeatureSource,
+    QgsProcessingFeatureSourceDefinition,
+)
 
 from ...core.errors import NicheCheckError
 from ..areas.geometries import features_of
+from . import delimited, files
+from .filters import RowFilter
 
-TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab")
-SEPARATORS = "\t;,|"
 TITLE_ROWS = 30
 
 Row = Sequence[Any]
 IsHeader = Callable[[list[str]], bool]
+Content = TypeVar("Content")
+
+
+class NothingToReadError(NicheCheckError):
+    """A table lacks the header that was asked for, or has no rows."""
 
 
 @dataclass(frozen=True)
 class Table:
-    """Where a table comes from. A text file is read from its path, if that is given."""
+    """Where a table comes from: features, or else the path of a file."""
 
     name: str
     features: QgsFeatureSource | None = None
     path: str = ""
     encoding: str = ""
+    member: str = ""
+    """The text file that is meant, if the path is a zip."""
+    row_filter: RowFilter = field(default_factory=RowFilter)
+    check: Callable[[], None] | None = None
+    """Raises if the features cannot be trusted. It may read a whole file."""
+
+    def parts(self) -> list[Table]:
+        """Each file of a zip and each sheet or layer of a file. A plain table is its only part."""
+        if self.features is not None or _is_text(self.member or self.path):
+            return [self]
+        if files.is_archive(self.path) and not self.member:
+            with self._named_errors():
+                inside = [
+                    replace(self, name=f"{self.name}/{member}", member=member)
+                    for member in files.members(self.path)
+                ]
+            return [part for table in inside for part in table.parts()]
+        layers = files.layers_in(f"/vsizip/{self.path}/{self.member}" if self.member else self.path)
+        return [
+            Table(
+                f"{self.name}|layername={layer.name()}" if len(layers) > 1 else self.name,
+                layer,
+                row_filter=self.row_filter,
+            )
+            for layer in layers
+        ]
+
+    def read_one(
+        self, read: Callable[[Table], Content], same: Callable[[Content, Content], bool]
+    ) -> Content:
+        """What `read` makes of the one part that it can read. Other parts may be copies of it."""
+        found, errors = [], []
+        for part in self.parts():
+            try:
+                found.append((part.name, read(part)))
+            except NothingToReadError as error:
+                errors.append(str(error))
+        if not found:
+            raise NicheCheckError("\n".join(errors[:5]) or f"'{self.name}' holds no table.")
+        name, first = found[0]
+        if not all(same(first, other) for _, other in found[1:]):
+            how = "unpack it and give one" if files.is_archive(self.path) else f"give '{name}'"
+            raise NicheCheckError(
+                f"'{self.name}' holds several tables that could be meant: "
+                f"{', '.join(repr(name) for name, _ in found)}. "
+                f"Join them into one table, or load one in QGIS, or {how}."
+            )
+        return first
 
     @contextmanager
     def open(self, is_header: IsHeader, wanted: str) -> Iterator[tuple[list[str], Iterator[Row]]]:
-        """The first row that is a header, and the rows below it. Errors get the table's name."""
-        try:
-            if self.path:
-                with Path(self.path).open("rb") as file:
-                    encoding = self.encoding or json.detect_encoding(file.read(4))
-                with Path(self.path).open(encoding=encoding, errors="replace", newline="") as text:
-                    yield _text_rows(text, is_header, wanted)
+        """A part's first row that is a header, and the rows below it. Errors get the table's name.
+
+        Blank rows are skipped, and so is the header where it recurs because files were joined.
+        """
+        if self.check:
+            self.check()
+        with self._named_errors():
+            if self.features is None:
+                with files.open_text(self.path, self.member, self.encoding) as lines:
+                    header, rows = _text_rows(lines, is_header, wanted)
+                    yield header, self.row_filter.apply(header, _without_filler(header, rows))
             else:
-                yield _feature_rows(self.features, is_header, wanted)
+                attributes = (feature.attributes() for feature in self.each_feature())
+                header = _header(self.features.fields().names(), attributes, is_header, wanted)
+                yield header, _without_filler(header, attributes)
+
+    def each_feature(self) -> Iterator[QgsFeature]:
+        """The features that pass the filter, if this is not a text file."""
+        return features_of(self.features, self.row_filter.request())
+
+    @contextmanager
+    def _named_errors(self) -> Iterator[None]:
+        try:
+            yield
         except NicheCheckError as error:
-            if type(error) is not NicheCheckError:
+            if type(error) not in (NicheCheckError, NothingToReadError):
                 raise
-            raise NicheCheckError(f"In '{self.name}', {error}") from error
+            raise type(error)(f"In '{self.name}', {error}") from error
         except LookupError as error:
             raise NicheCheckError(f"'{self.name}' cannot be read: {error}.") from error
 
 
 def is_text_file(value: object) -> bool:
-    """Whether a parameter's value is the path of a delimited text file."""
-    return (
-        isinstance(value, str) and value.lower().endswith(TEXT_SUFFIXES) and Path(value).is_file()
-    )
+    """Whether a parameter's value is a file that is opened here, not by QGIS: text, or a zip."""
+    if isinstance(value, QgsProcessingFeatureSourceDefinition):
+        value = value.source.staticValue()
+    is_ours = isinstance(value, str) and (_is_text(value) or files.is_archive(value))
+    return is_ours and Path(str(value)).is_file()
 
 
 def text_of(cell: Any) -> str:
@@ -64,98 +136,39 @@ def text_of(cell: Any) -> str:
     return cell if isinstance(cell, str) else "" if cell is None or cell == NULL else str(cell)
 
 
-def _no_header(wanted: str, first_row: str) -> NicheCheckError:
-    return NicheCheckError(
+def _is_text(path: str) -> bool:
+    return path.lower().endswith(files.TEXT_SUFFIXES + files.GZIP_SUFFIXES)
+
+
+def _no_header(wanted: str, first_row: str) -> NothingToReadError:
+    return NothingToReadError(
         f"no header row names {wanted}. The table starts with: {first_row[:200]!r}"
     )
 
 
-def _feature_rows(
-    source: QgsFeatureSource, is_header: IsHeader, wanted: str
-) -> tuple[list[str], Iterator[Row]]:
-    rows = (feature.attributes() for feature in features_of(source, QgsFeatureRequest()))
-    for row in chain([source.fields().names()], islice(rows, TITLE_ROWS)):
-        if is_header(header := [text_of(cell) for cell in row]):
-            return header, rows
-    raise _no_header(wanted, ", ".join(source.fields().names()))
+def _header(names: list[str], rows: Iterator[Row], is_header: IsHeader, wanted: str) -> list[str]:
+    for row in chain([names], islice(rows, TITLE_ROWS)):
+        if is_header(header := [text_of(cell).strip() for cell in row]):
+            return header
+    raise _no_header(wanted, ", ".join(names))
 
 
 def _text_rows(
     lines: Iterator[str], is_header: IsHeader, wanted: str
 ) -> tuple[list[str], Iterator[Row]]:
     """The separator is the one under which a line reads as the header."""
-    first = ""
-    for number, line in enumerate(islice(lines, TITLE_ROWS), 1):
-        first = first or line.strip()
-        for separator in SEPARATORS:
-            header = next(
-                csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), []
-            )
-            if len(header) > 1 and is_header(header := [name.strip() for name in header]):
-                return header, _split(lines, separator, len(header), number)
-    raise _no_header(wanted, first)
+    top = list(islice(lines, TITLE_ROWS))
+    for number, separator, header in delimited.possible_headers(top):
+        if is_header(header):
+            below = chain(top[number:], lines)
+            return header, delimited.split(below, separator, len(header), number)
+    raise _no_header(wanted, "".join(top).strip().partition("\n")[0].strip())
 
 
-def _split(lines: Iterator[str], separator: str, width: int, number: int) -> Iterator[Row]:
-    """Rows of exactly `width` cells.
-
-    GDAL and QGIS let a stray quote, common in GBIF's unquoted files, swallow the rows after it.
-    """
-    current, ahead = tee(lines)
-    next(ahead, "")
-    pairs = zip_longest(current, ahead, fillvalue="")
-    for line, following in pairs:
-        number += 1
-        row = line.rstrip("\r\n").split(separator)
-        if '"' in line:
-            whole = _within_line(line, row, following, separator, width)
-            reader = _reader(chain([line], (own for own, _ in pairs)), separator)
-            try:
-                row = whole or next(reader)
-            except csv.Error as error:
-                raise _stray_quote(number) from error
-            if reader.line_num > 1:
-                if any(_holds_rows(cell, separator, width) for cell in row):
-                    raise _stray_quote(number)
-                number += reader.line_num - 1
-        if len(row) != width:
-            if any(cell.strip() for cell in row[width:]):
-                raise NicheCheckError(
-                    f"line {number} has {len(row)} cells and the header has {width}, so its "
-                    f"columns may have shifted. Put quotes around any value with {separator!r}."
-                )
-            row = (row + [""] * width)[:width]
+def _without_filler(header: list[str], rows: Iterator[Row]) -> Iterator[Row]:
+    for row in rows:
+        if text_of(row[0]).strip() in ("", header[0]):
+            cells = [text_of(cell).strip() for cell in row]
+            if not any(cells) or cells == header:
+                continue
         yield row
-
-
-def _within_line(
-    line: str, cells: list[str], following: str, separator: str, width: int
-) -> list[str] | None:
-    """The row of a line with quotes, or None if a quoted value may go on in the next line.
-
-    `cells` is the line split at every separator. If that fits the header, a quote may be just text.
-    """
-    try:
-        quoted = next(_reader([line], separator))
-        if len(quoted) == width or len(cells) != width or separator != "\t":
-            return quoted
-    except csv.Error:
-        is_open = line.count('"') % 2
-        is_row = not following or following.count(separator) >= width - 1
-        if len(cells) != width or (is_open and not is_row):
-            return None
-    return [cell.strip().removeprefix('"').removesuffix('"') for cell in cells]
-
-
-def _reader(lines: Iterable[str], separator: str) -> Any:
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-
-
-def _holds_rows(cell: str, separator: str, width: int) -> bool:
-    return ("\n" in cell or "\r" in cell) and cell.count(separator) >= width - 1
-
-
-def _stray_quote(number: int) -> NicheCheckError:
-    return NicheCheckError(
-        f"line {number} opens a quote that runs on into other rows. Remove the quote, or close it."
-    )

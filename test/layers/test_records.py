@@ -260,7 +260,7 @@ def test_every_record_is_accounted_for():
         ),
         (table("species,a,b", "{name},{x},{y}"), "X_FIELD"),
         (table("species,lon,long,lat", "{name},{x},{x},{y}"), "could each be meant"),
-        (table("species,lon,lat", "{name},11°5'3,{y}"), "plain decimal numbers"),
+        (table("species,lon,lat", "{name},11°75'3,{y}"), "plain decimal numbers"),
         ("species,lon,lat\n", "no records"),
     ],
     ids=lambda value: value[:20],

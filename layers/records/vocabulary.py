@@ -1,0 +1,96 @@
+"""What the names of columns and the words in their cells say about species and presence.
+
+NAMES are whole names as `columns.plain` gives them, and WORDS may stand anywhere in a name.
+Ten-letter forms are what shapefiles leave of a longer name.
+"""
+
+from __future__ import annotations
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(word.replace("_", " ") for word in text.split())
+
+
+# Earlier groups win.
+SPECIES_NAMES = (
+    ("species",),
+    ("taxonspeciesname", "taxonspec"),  # iNaturalist's scientific_name may be a subspecies.
+    ("scientificname", "scientific"),
+    ("speciesname",),
+    ("taxon", "taxonname", "latinname", "binomial"),
+    ("specificepithet", "epithet"),
+    ("scrubbedspeciesbinomial", "acceptedscientificname", "acceptedname", "acceptedspecies"),
+    ("sciname", "canonicalname", "genusspecies", "nombrecientifico", "nomecientifico"),
+    ("especie", "especies", "espece", "specie", "soort", "artname", "nomscientifique"),
+    ("sp", "spp", "spname", "sppname"),
+)
+GENUS_NAMES = (("genus",),)
+SPECIES_WORDS = _set(
+    """species sp spp spec spid spcode sppcode spcd speciesid speciescode speciesnam taxon taxa
+    taxonid taxonkey specieskey genus scientific latin binomial common commonname vernacular
+    organism especie espece specie art arten soort laji gatunek nombre nome nom animal plant bird
+    fish tree mammal otu morphospecies"""
+)
+IDENTITY_WORDS = _set("id identification identified specimen accepted")
+AUTHOR_PARTICLES = _set(
+    """& et and ex in y e de del della di da do dos das du des la le van von der den ter ten zu zur
+    af emend"""
+)
+LABEL_NAMES = _set("name names fullname label code alpha alphacode")
+
+STATUS_NAME = "occurrencestatus"
+PRESENCE_NAMES = _set(
+    """presence presences present pres pa prab prabs presabs presab presenceabsence presentabsent
+    presenceorabsence presenceab presencebackground presbg pb ispresent ispresence occ occurrence
+    occurence occurs occurred occupied occupancy detected detection isdetected observed found seen
+    speciesobserved speciespresent speciespresence speciesdetected presencia presenca presenza
+    presente praesenz prasenz vorkommen aanwezig"""
+)
+ABSENCE_NAMES = _set("absent absence isabsent isabsence pseudoabsence isbackground notdetected")
+PRESENCE_WORDS = _set(
+    """presence present pres pa absence absent abs occ occur occurrence occurence occurren occupied
+    occupancy detected detection detect det observed found seen sighted sighting recorded captured
+    capture caught encountered encounter heard positive response resp result outcome background bg
+    pseudo pseudoabsence presencia ausencia presenca nachweis gefunden anwesend"""
+)
+VAGUE_NAMES = _set(
+    """status type class label target value val flag code binary bin obs observation record survey
+    visit occasion rep field var col column unnamed case event use used success yesno truth data
+    pointtype recordtype surveystatus"""
+)
+COUNT_NAMES = _set(
+    """n no num nb number total cover percentcover density catch cpue biomass frequency freq
+    individual organismqu nind nindiv nobs qty howmany anzahl cantidad effectif"""
+)
+COUNT_WORDS = _set(
+    "count counts individualcount individuals abundance abund abundancia quantity organismquantity"
+)
+# Things other than the species that can be present or counted, as in flowers_present.
+OTHER_SUBJECTS = _set(
+    """coordinate coordinates coord coords geospatial gps issue issues identification
+    identifications comment comments faves photo photos image images media sound sounds voucher
+    observer observers male males female females juvenile juveniles flower flowers flowering fruit
+    fruits fruiting eggs rain snow cloud wind canopy soil water road roads fire"""
+)
+OTHER_WORDS = OTHER_SUBJECTS | _set(
+    """id fid objectid gid index georeferenced georef captive cultivated obscured verified validated
+    valid checked reviewed approved confirmed accepted certain uncertain uncertainty accuracy
+    accurate precision quality qc ok keep clean duplicate outlier sensitive public private
+    identified note notes remarks description vouchered specimen herbarium museum institution
+    collection collector by author reference source dataset basis method protocol license catalog
+    native introduced alien invasive endemic wild protected threatened sex adult adults age stage
+    alive dead breeding date time year month day hour minute season elevation elev altitude alt
+    depth slope aspect distance dist temp temperature precip precipitation bio weather habitat biome
+    ecosystem environment substrate vegetation landcover landuse land forest urban burned grazed
+    site plot transect station locality location place area park reserve region country countrycode
+    state province county island train training test fold extrude tessellate visibility"""
+)
+
+PRESENT = _set("present presence detected observed found seen occupied presente presencia")
+ABSENT = _set(
+    """absent absence not_present not_detected undetected non_detection no_detection not_observed
+    not_found not_seen unoccupied pseudoabsence pseudo_absence background excluded ausente ausencia
+    abwesend afwezig"""
+)
+YES = _set("yes y true t p pres x + positive pos ja si sí sim oui wahr vrai verdadero")
+NO = _set("no n false f a abs nd negative neg nein nee não nao non falsch faux falso")
