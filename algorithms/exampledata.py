@@ -52,7 +52,7 @@ class ExampleData(Algorithm):
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
-        folder = Path(self.parameterAsFileOutput(job.parameters, "OUTPUT", job.context))
+        folder = outputs.folder("OUTPUT")
         # In the open South Atlantic, so that no one takes it for a real place.
         grid = Grid(-25, -10, 0.05, 0.05, ROWS, COLUMNS, DEGREES)
         island = make_island(job.integer("SEED"))
@@ -73,7 +73,7 @@ class ExampleData(Algorithm):
                 details = QgsProcessingContext.LayerDetails(Path(name).stem, job.context.project())
                 details.forceName = True
                 job.context.addLayerToLoadOnCompletion(str(folder / name), details)
-        return {"OUTPUT": str(folder)}
+        return {}
 
 
 def _tables(job: Job, outputs: Outputs, island: Island, grid: Grid) -> dict[str, Rows]:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
+from ..layers.output.formats import FORMATS, RASTER_SUFFIXES, TABLE, suffixes_for
 from .collectionbiastest import CollectionBiasTest
 from .exampledata import ExampleData
 from .exdetmap import ExDetMap
@@ -50,10 +53,24 @@ class Provider(QgsProcessingProvider):
         return ICON
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
-        return ["tif", "tiff"]
+        return _extensions(RASTER_SUFFIXES)
+
+    def supportedOutputRasterLayerFormatAndExtensions(self) -> list[tuple[str, str]]:
+        """What QGIS 4 asks for in place of the method above."""
+        return [("GTiff", extension) for extension in _extensions(RASTER_SUFFIXES)]
+
+    def supportedOutputVectorLayerExtensions(self) -> list[str]:
+        return _extensions(FORMATS)
+
+    def supportedOutputTableExtensions(self) -> list[str]:
+        return _extensions(suffixes_for(TABLE))
 
     def loadAlgorithms(self) -> None:
         for kind in ALGORITHMS:
             self.addAlgorithm(kind())
         for chain in shipped_chains():
             self.addAlgorithm(chain)
+
+
+def _extensions(suffixes: Iterable[str]) -> list[str]:
+    return [suffix.removeprefix(".") for suffix in suffixes]

@@ -64,6 +64,25 @@ def run_from_dialog(algorithm, parameters):
     return {"executed": executed, "on_worker": on_worker, "layers": layers}
 
 
+def refusal_in_dialog(algorithm, parameters):
+    """Press Run, and return the text of the box that stops it."""
+    dialog, texts = processing.createAlgorithmDialog(f"nichecheck:{algorithm}", parameters), []
+    dialog.show()
+
+    def read_box():
+        box = QgsApplication.activeModalWidget()
+        if box:
+            texts.append(box.text())
+            box.accept()
+
+    timer = QTimer(timeout=read_box)
+    timer.start(100)
+    dialog.runButton().click()
+    timer.stop()
+    dialog.close()
+    return "".join(texts)
+
+
 def open_in_modeler(path):
     model = QgsProcessingModelAlgorithm()
     model.fromFile(str(path))
@@ -112,6 +131,9 @@ def tour():
         "checkprojection": later | one,
     }.items():
         found[algorithm] = run_from_dialog(algorithm, parameters)
+    clash = {"collectionbiastest:BIAS": str(HERE / "island/occurrences.gpkg")}
+    if "the input" not in refusal_in_dialog("validatespecies", now | one | collections | clash):
+        raise RuntimeError("The dialog let a chain overwrite the input of a later step.")
     models = Path(os.environ["QGIS_PLUGINPATH"], "nichecheck/algorithms/models")
     valid = [open_in_modeler(path) for path in sorted(models.glob("*.model3"))]
     utils.unloadPlugin("nichecheck")

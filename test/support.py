@@ -60,6 +60,15 @@ def refusal(algorithm, **parameters):
     return str(caught.value)
 
 
+def snapshot():
+    """What the working folder holds."""
+    return {
+        path: path.is_file() and path.read_bytes()
+        for path in Path().rglob("*")
+        if ".aux.xml" not in path.name
+    }
+
+
 def rows(table):
     """The rows of a layer or a file, as dictionaries."""
     if str(table).endswith(".csv"):

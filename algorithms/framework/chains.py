@@ -5,12 +5,16 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessingContext, QgsProcessingModelAlgorithm
+from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingModelAlgorithm
 from qgis.PyQt.QtGui import QIcon
 
 from ...core.errors import NicheCheckError
+from ...layers.output.claims import Claims
 from .base import ICON, for_checking
 from .checks import check_names
+from .destinations import claim_destinations
+from .input_sources import input_sources
+from .values import Values
 
 
 class Chain(QgsProcessingModelAlgorithm):
@@ -33,11 +37,32 @@ class Chain(QgsProcessingModelAlgorithm):
     def checkParameterValues(
         self, parameters: dict[str, Any], context: QgsProcessingContext
     ) -> Any:
+        refusal = self._refusal(parameters, context)
+        if refusal:
+            return False, refusal
+        return super().checkParameterValues(for_checking(self, parameters), context)
+
+    def prepareAlgorithm(
+        self,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+    ) -> bool:
+        # A script, or a model that holds this chain, starts it without checkParameterValues.
+        refusal = self._refusal(parameters, context)
+        if refusal and feedback:
+            feedback.reportError(refusal, True)
+        return not refusal
+
+    def _refusal(self, parameters: dict[str, Any], context: QgsProcessingContext) -> str:
+        """A step knows only its own inputs and outputs, so the chain checks them all together."""
+        values = Values(self, parameters, context)
         try:
             check_names(self, parameters)
-        except NicheCheckError as error:
-            return False, str(error)
-        return super().checkParameterValues(for_checking(self, parameters), context)
+            claim_destinations(values, Claims(input_sources(values)))
+        except (NicheCheckError, OSError) as error:
+            return str(error)
+        return ""
 
 
 def shipped_chains() -> list[Chain]:

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from qgis.core import QgsProcessing
-
+from .input_sources import input_sources, takes_rasters
 from .map_inputs import take_features, take_rasters
 from .table_inputs import take_table
 from .values import Values
@@ -16,23 +13,13 @@ class Inputs:
 
     def __init__(self, values: Values) -> None:
         self.rasters, self.features, self.tables = {}, {}, {}
-        self.layers: list[Any] = []
+        self.sources = input_sources(values)
         for definition in values.algorithm.parameterDefinitions():
             name, kind = definition.name(), definition.type()
-            if kind == "source" and values.has(name):
-                self.layers.append(values.reference(name))
-            elif kind in ("raster", "multilayer"):
-                self.layers += values.layers(name)
             if definition.metadata().get("table"):
                 if values.has(name):
                     self.tables[name] = take_table(values, name)
-            elif _takes_rasters(definition):
+            elif takes_rasters(definition):
                 self.rasters[name] = take_rasters(values, name)
             elif kind in ("source", "multilayer"):
                 self.features[name] = take_features(values, name)
-
-
-def _takes_rasters(definition: Any) -> bool:
-    if definition.type() == "multilayer":
-        return bool(definition.layerType() == QgsProcessing.SourceType.TypeRaster)
-    return bool(definition.type() == "raster")

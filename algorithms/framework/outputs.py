@@ -2,53 +2,26 @@
 
 from __future__ import annotations
 
-import re
-import tempfile
+import shutil
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from qgis.core import (
-    QgsDataSourceUri,
-    QgsMapLayer,
-    QgsProcessing,
-    QgsProcessingLayerPostProcessorInterface,
-    QgsProcessingOutputLayerDefinition,
-    QgsProperty,
-)
-from qgis.PyQt.QtXml import QDomDocument
+from qgis.core import QgsProcessingException, QgsProcessingUtils
 
-from ...core.errors import NicheCheckError
+from ...core.errors import CancelledError, NicheCheckError
 from ...layers.grid import Grid, Window
+from ...layers.output.claims import Claims
 from ...layers.output.rasters import RasterWriter
-from ...layers.output.staging import Staging
+from ...layers.output.staging import Staging, new_folder
+from ...layers.output.style_files import stage_styles
 from ...layers.output.styles import Ramp
-from ...layers.output.vectors import Rows, driver_for, fill_sink, write_table
-from ...layers.sources import file_of, files_behind
-from ...reports.drawing import check_matplotlib
+from ...layers.output.vectors import Rows, add_table, fill_sink, write_table
+from .destinations import claim_destinations
 from .job import Job
-
-# memory:, ogr: and databases, but not a Windows drive.
-NOT_A_FILE = re.compile(rf"\w\w+:|{QgsProcessing.TEMPORARY_OUTPUT}$")
-
-
-class Styler(QgsProcessingLayerPostProcessorInterface):
-    """Styles a result as it loads, since Processing ignores the sidecar then."""
-
-    alive: list[Styler] = []
-    """QGIS does not keep the Python side of a post-processor from being collected."""
-
-    def __init__(self, style: str) -> None:
-        super().__init__()
-        self._style = style
-        Styler.alive.append(self)
-
-    def postProcessLayer(self, layer: QgsMapLayer, *_: object) -> None:
-        document = QDomDocument()
-        document.setContent(self._style)
-        layer.importNamedStyle(document, QgsMapLayer.StyleCategory.Symbology)
-        layer.triggerRepaint()
+from .loading import prepare_loading
 
 
 class Outputs(ExitStack):
@@ -57,31 +30,29 @@ class Outputs(ExitStack):
     def __init__(self, job: Job) -> None:
         super().__init__()
         self._job = job
+        self._claims = Claims(job.inputs.sources)
+        self._wanted = claim_destinations(job, self._claims)
         self._staging = Staging()
         self._writers = ExitStack()
-        self._results: dict[str, Any] = {}
+        self._places = {name: Path(path).resolve() for name, path in self._wanted.files.items()}
         self._staged: dict[str, Path] = {}
-        self._sinks: dict[str, Rows | None] = {}
+        self._sinks: dict[str, Rows] = {}
         self._styles: dict[str, str] = {}
+        """Of every layer that was written. An empty one stands for no style."""
 
     def __enter__(self) -> Outputs:
         with ExitStack() as guard:
             guard.callback(self._staging.clean_up)
-            inputs = self._job.inputs.layers
-            self._staging.inputs = [file for layer in inputs for file in files_behind(layer)]
-            for definition in self._job.algorithm.destinationParameterDefinitions():
-                if self._job.has(definition.name()) and definition.type() != "folderDestination":
-                    self._reserve(definition.name(), definition.type(), inputs)
-            if "REPORT" in self:
-                check_matplotlib()
-            self.scratch = Path(guard.enter_context(tempfile.TemporaryDirectory()))
+            self._staged = {name: self._staging.reserve(own) for name, own in self._places.items()}
+            self.scratch = new_folder(Path(QgsProcessingUtils.tempFolder()))
             """For files that are only a step on the way."""
+            guard.callback(shutil.rmtree, self.scratch, ignore_errors=True)
             guard.push(self._writers)
             self.push(guard.pop_all())
         return self
 
     def __contains__(self, name: str) -> bool:
-        return name in self._staged or name in self._sinks
+        return name in self._places or name in self._wanted.folders or name in self._wanted.sinks
 
     def raster(
         self,
@@ -93,6 +64,7 @@ class Outputs(ExitStack):
         classes: Ramp = (),
     ) -> RasterWriter:
         """Open a raster, which stays open until the run ends."""
+        self._styles.setdefault(name, "")
         return self._writers.enter_context(
             RasterWriter(self._staged[name], grid, extent, bands, kind, classes)
         )
@@ -105,88 +77,79 @@ class Outputs(ExitStack):
     def table(self, name: str, rows: Rows) -> None:
         """Write a table or a vector layer."""
         if name in self._staged:
+            self._styles.setdefault(name, "")
             write_table(self._staged[name], rows, self._job.heartbeat)
-        elif name in self._sinks:
-            self._sinks[name] = rows
+        elif name in self:
+            self._sinks[name] = replace(rows, rows=list(rows.rows))
 
     def text(self, name: str, text: str) -> None:
         """Write a text file."""
-        self._staged[name].write_text(text, encoding="utf-8")
+        if name in self:
+            self._staged[name].write_text(text, encoding="utf-8")
+
+    def folder(self, name: str) -> Path:
+        """Where a folder output will be. Pass each file in it to `file` before the work."""
+        return Path(self._wanted.folders[name])
 
     def file(self, path: Path) -> Path:
-        """Where to write, for now, a file that no parameter names."""
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return self._staging.reserve(path.name, path)
+        """Where to write, for now, a file in a folder output.
+
+        From then on `str(path)` also serves as an output's name, for `raster` or `style`.
+        """
+        self._claims.file(path.name, path)
+        self._places[str(path)] = path.resolve()
+        self._staged[str(path)] = self._staging.reserve(path)
+        return self._staged[str(path)]
 
     def publish(self) -> dict[str, Any]:
         """Put every output in its place, and return where they are."""
-        job = self._job
         self._writers.close()
-        for name, style in self._styles.items():
-            if name in self._staged:
-                self._staging.add_sidecar(self._staged[name], ".qml", style)
-        job.heartbeat()
-        for name, rows in self._sinks.items():
-            if rows:
-                sink, self._results[name] = job.algorithm.parameterAsSink(
-                    job.parameters, name, job.context, *rows.schema
-                )
-                # A database table is replaced as it opens, so there is no way back for a cancel.
-                in_memory = not NOT_A_FILE.match(self._results[name])
-                fill_sink(sink, rows, job.heartbeat if in_memory else lambda: None)
-                if not sink.flushBuffer():
-                    raise NicheCheckError(f"Could not write {name}: {sink.lastError()}")
-                del sink
-        self._staging.publish()
-        for name, result in self._results.items():
-            if job.context.willLoadLayerOnCompletion(result):
-                details = job.context.layerToLoadOnCompletionDetails(result)
-                # A temporary raster would be called after its file: OUTPUT.
-                details.forceName = Path(result).stem == name
-                if name in self._styles:
-                    details.setPostProcessor(Styler(self._styles[name]))
-        return self._results
-
-    def _reserve(self, name: str, kind: str, inputs: list[Any]) -> None:
-        job = self._job
-        value = job.parameters[name]
-        value = value.sink if isinstance(value, QgsProcessingOutputLayerDefinition) else value
-        if isinstance(value, QgsProperty):
-            value = value.valueAsString(job.context.expressionContext())[0]
-        if not value:
-            return
-        if kind == "sink" and NOT_A_FILE.match(value):
-            _check_table_is_free(name, value, inputs)
-            self._sinks[name] = None
-            return
-        resolve = (
-            job.algorithm.parameterAsFileOutput
-            if kind == "fileDestination"
-            else job.algorithm.parameterAsOutputLayer
-        )
-        self._results[name] = resolve(job.parameters, name, job.context)
-        path = Path(self._results[name])
-        if kind == "rasterDestination" and path.suffix.lower() not in (".tif", ".tiff"):
+        self._stage_styles()
+        self._job.heartbeat()
+        results = self._wanted.files | self._wanted.folders
+        try:
+            for name in self._wanted.sinks:
+                if name in self._sinks:
+                    results[name] = self._fill(name, self._sinks[name])
+            self._staging.publish()
+        except CancelledError:
+            raise
+        except (NicheCheckError, OSError, QgsProcessingException) as error:
             raise NicheCheckError(
-                f"{name} is written as a GeoTIFF, so '{path.name}' must end in .tif."
-            )
-        if kind == "sink" and not driver_for(path):
-            raise NicheCheckError(f"{name} cannot be a '{path.suffix}' file. Use .csv or .gpkg.")
-        self._staged[name] = self._staging.reserve(name, path)
+                f"Could not write the outputs to their places: {error}. The results are not lost: "
+                f"they are in {self._keep()}. Move them from there."
+            ) from error
+        for name, result in results.items():
+            prepare_loading(self._job, name, result, self._styles.get(name, ""))
+        return results
 
+    def _stage_styles(self) -> None:
+        styles = {
+            self._places[name]: own for name, own in self._styles.items() if name in self._places
+        }
+        staged = {self._places[name]: own for name, own in self._staged.items()}
+        for note in stage_styles(self._staging, styles, staged, self._job.inputs.sources):
+            self._job.say(note)
 
-def _check_table_is_free(name: str, destination: str, inputs: list[Any]) -> None:
-    """Refuse a GeoPackage table that is in a missing folder, or is one of the inputs."""
-    if not destination.startswith("ogr:"):
-        return
-    uri = QgsDataSourceUri(destination.removeprefix("ogr:"))
-    database = Path(uri.database()).resolve()
-    if not database.parent.is_dir():
-        raise NicheCheckError(f"{name} cannot be written: there is no folder '{database.parent}'.")
-    for layer in inputs:
-        if isinstance(layer, QgsMapLayer) and Path(file_of(layer)).resolve() == database:
-            table = re.search(r"\|layername=([^|]*)", layer.source())
-            if not table or table[1].casefold() == uri.table().casefold():
-                raise NicheCheckError(
-                    f"{name} would overwrite the input '{layer.name()}'. Choose another name."
-                )
+    def _fill(self, name: str, rows: Rows) -> str:
+        job = self._job
+        if name in self._wanted.tables:
+            return add_table(*self._wanted.tables[name], rows)
+        sink, result = job.algorithm.parameterAsSink(
+            job.parameters, name, job.context, *rows.schema
+        )
+        # A database table is replaced as it opens, so there is no way back for a cancel.
+        in_database = name in self._wanted.in_database
+        fill_sink(sink, rows, (lambda: None) if in_database else job.heartbeat)
+        if not sink.flushBuffer():
+            raise NicheCheckError(f"{name} is incomplete ({sink.lastError()})")
+        return str(result)
+
+    def _keep(self) -> str:
+        """Save the tables that have no file yet, and say where the finished results stay."""
+        places = [*self._places.values(), *(file for file, _ in self._wanted.tables.values())]
+        folder = places[0].parent if places else Path.home()
+        for name, rows in self._sinks.items():
+            with suppress(NicheCheckError, OSError):
+                write_table(self._staging.reserve(folder / f"{name}.gpkg"), rows, lambda: None)
+        return " and ".join(f"'{own}'" for own in self._staging.keep())

@@ -2,16 +2,27 @@
 
 from __future__ import annotations
 
-import os
 import shutil
-import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from ...core.errors import NicheCheckError
+from .formats import parts_of
 
-# What describes an earlier file of the same name, and would misdescribe the new one.
-STALE_ENDINGS = (".aux.xml", ".ovr", "-wal", "-shm")
-STALE_SHAPEFILE_PARTS = (".qix", ".sbn", ".sbx", ".prj")
+HIDDEN, VISIBLE = ".nichecheck-", "nichecheck-results-"
+
+
+def new_folder(parent: Path) -> Path:
+    """A hidden folder. On Windows, mkdtemp can hang, and makes what is written in it private."""
+    folder = parent / f"{HIDDEN}{uuid.uuid4().hex[:12]}"
+    folder.mkdir()
+    return folder
+
+
+def existing_ancestor(path: Path) -> Path:
+    """The path, or the nearest folder above it that exists."""
+    return next((own for own in (path, *path.parents) if own.exists()), path)
 
 
 class Staging:
@@ -19,54 +30,76 @@ class Staging:
 
     def __init__(self) -> None:
         self._folders: dict[Path, Path] = {}
-        self.inputs: list[str] = []
-        """The files that must not be replaced."""
+        """For a folder that gets outputs, its hidden one. What is in `new` there moves up."""
+        self._staged: dict[Path, Path] = {}
+        self._outdated: list[Path] = []
 
-    def reserve(self, label: str, path: Path) -> Path:
-        """Check that a file can be written, and return where to write it for now."""
+    def reserve(self, path: Path) -> Path:
+        """Where to write a file for now. Folders that it needs appear together with it."""
         path = path.resolve()
-        if path.is_dir():
-            raise NicheCheckError(f"{label} is the folder '{path}'. Give a file name.")
-        if path in self._folders:
-            raise NicheCheckError(f"{label} and another output are both '{path}'. Rename one.")
-        if path.exists() and any(os.path.exists(own) and path.samefile(own) for own in self.inputs):
-            raise NicheCheckError(
-                f"{label} would overwrite the input '{path}'. Choose another name."
-            )
-        try:
-            if path.exists():
-                # This fails now, not after the work, if it is read-only or open in Excel.
-                path.open("r+b").close()
-            self._folders[path] = Path(tempfile.mkdtemp(prefix=".nichecheck-", dir=path.parent))
-        except OSError as error:
-            raise NicheCheckError(
-                f"{label} cannot be written to '{path}': {error.strerror}. Check that the folder "
-                "exists and is writable, and that no program has the file open."
-            ) from error
-        return self._folders[path] / path.name
+        parent = existing_ancestor(path.parent)
+        if parent not in self._folders:
+            self._folders[parent] = new_folder(parent)
+        staged = self._staged[path] = self._folders[parent] / "new" / path.relative_to(parent)
+        staged.parent.mkdir(parents=True, exist_ok=True)
+        return staged
 
-    def add_sidecar(self, staged: Path, suffix: str, text: str) -> None:
-        """Put a text beside a staged file, unless an input of the same stem would share it."""
-        (path,) = (own for own, folder in self._folders.items() if folder == staged.parent)
-        if all(
-            Path(own).resolve().with_suffix("") != path.with_suffix("")
-            for own in self.inputs
-            if own
-        ):
-            staged.with_suffix(suffix).write_text(text, encoding="utf-8")
+    def remove(self, path: Path) -> None:
+        """Have a file, beside one that was reserved, go when the others appear."""
+        self._outdated.append(path)
 
     def publish(self) -> None:
-        """Move everything into place."""
-        for path, folder in self._folders.items():
-            stale = [Path(f"{path}{ending}") for ending in STALE_ENDINGS]
-            if path.suffix.lower() == ".shp":
-                stale += map(path.with_suffix, STALE_SHAPEFILE_PARTS)
-            for file in stale:
-                file.unlink(missing_ok=True)
-            for file in folder.iterdir():
-                file.replace(path.parent / file.name)
+        """Move everything into place, or raise OSError with everything where it was."""
+        # The sidecars of an earlier file would misdescribe the new one, or hide its cells.
+        outdated = self._outdated + [
+            part for path, own in self._staged.items() if own.is_file() for part in parts_of(path)
+        ]
+        done: list[tuple[Path, Path]] = []
+        folders, self._folders = self._folders, {}
+        try:
+            for source, target in _moves(folders, outdated):
+                source.replace(target)
+                done.append((source, target))
+        except OSError:
+            for source, target in reversed(done):
+                with suppress(OSError):
+                    target.replace(source)
+            self._folders = folders
+            raise
+        for folder in folders.values():
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def keep(self) -> list[Path]:
+        """Give up on publishing, and return the folders in which the finished files stay."""
+        kept = []
+        for parent, folder in self._folders.items():
+            kept.append(folder / "new")
+            with suppress(OSError):
+                kept[-1] = kept[-1].rename(parent / folder.name.replace(HIDDEN, VISIBLE))
+                # This spares an earlier file that could not be put back.
+                folder.rmdir()
+        self._folders = {}
+        return kept
 
     def clean_up(self) -> None:
-        """Remove whatever was not published."""
+        """Remove whatever was neither published nor kept."""
         for folder in self._folders.values():
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _moves(folders: dict[Path, Path], outdated: list[Path]) -> Iterator[tuple[Path, Path]]:
+    """Earlier files move aside and are not deleted yet, so that each move can be undone."""
+    for number, file in enumerate(outdated):
+        if file.is_file():
+            folder = next(folders[own] for own in file.parents if own in folders)
+            yield file, folder / f"earlier-{number}-{file.name}"
+    for parent, folder in folders.items():
+        yield from _merge(folder / "new", parent)
+
+
+def _merge(source: Path, target: Path) -> Iterator[tuple[Path, Path]]:
+    for own in sorted(source.iterdir()):
+        if own.is_dir() and (target / own.name).is_dir():
+            yield from _merge(own, target / own.name)
+        else:
+            yield own, target / own.name

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,9 @@ from qgis.PyQt import QtCore
 
 from ...core.errors import NicheCheckError
 from ..gdal_errors import checked
+from .formats import FORMATS
 
+DELIMITERS = {".csv": ",", ".tsv": "\t"}
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -83,18 +85,48 @@ def fill_sink(sink: QgsFeatureSink, table: Rows, heartbeat: Callable[[], None]) 
     return count
 
 
-def driver_for(path: Path) -> str:
-    """The GDAL driver that writes such a file, or an empty text."""
-    return str(QgsVectorFileWriter.driverForExtension(path.suffix))
-
-
 def write_table(path: Path, table: Rows, heartbeat: Callable[[], None]) -> None:
     """Write a file in the format that its suffix names."""
-    if path.suffix.lower() == ".csv":
-        _write_csv(path, table, heartbeat)
+    suffix = path.suffix.lower()
+    if suffix in DELIMITERS:
+        _write_text(path, table, heartbeat)
         return
+    options = _options(path, path.name.partition(".")[0])
+    if suffix == ".fgb":
+        # The format has no place for a record without coordinates.
+        table = replace(table, rows=(row for row in table.rows if row[-1]))
+    if suffix == ".sqlite" and table.geometry == "NoGeometry":
+        # A file with GDAL's tables for geometry would hide one that has none.
+        options.datasourceOptions = ["METADATA=NO"]
+    # QGIS would add this ending to the name itself.
+    written = Path(f"{path}.geojson") if suffix == ".json" else path
+    count = _write_layer(written, table, options, heartbeat)
+    if written != path:
+        written.rename(path)
+    # Several drivers say nothing of a full disk.
+    if count and QgsVectorLayer(str(path)).featureCount() != count:
+        raise NicheCheckError(f"Could not write all of '{path.name}'. Check the free disk space.")
+
+
+def add_table(path: Path, name: str, table: Rows) -> str:
+    """Write one table of a GeoPackage in place, and return the text that opens it."""
+    options = _options(path, name)
+    if path.exists():
+        options.actionOnExistingFile = (
+            QgsVectorFileWriter.ActionOnExistingFile.CreateOrOverwriteLayer
+        )
+    _write_layer(path, table, options, lambda: None)
+    return f"{path}|layername={name}"
+
+
+def _options(path: Path, name: str) -> Any:
     options = QgsVectorFileWriter.SaveVectorOptions()
-    options.driverName, options.fileEncoding = driver_for(path), "UTF-8"
+    options.driverName, options.fileEncoding = FORMATS[path.suffix.lower()].driver, "UTF-8"
+    options.layerName = name
+    return options
+
+
+def _write_layer(path: Path, table: Rows, options: Any, heartbeat: Callable[[], None]) -> int:
     with checked(f"write '{path.name}'"):
         writer = QgsVectorFileWriter.create(
             str(path), *table.schema, QgsCoordinateTransformContext(), options
@@ -102,17 +134,14 @@ def write_table(path: Path, table: Rows, heartbeat: Callable[[], None]) -> None:
         try:
             if writer.hasError():
                 raise NicheCheckError(f"Could not write '{path.name}': {writer.errorMessage()}")
-            count = fill_sink(writer, table, heartbeat)
+            return fill_sink(writer, table, heartbeat)
         finally:
             del writer
-    # Several drivers say nothing of a full disk.
-    if count and QgsVectorLayer(str(path)).featureCount() != count:
-        raise NicheCheckError(f"Could not write all of '{path.name}'. Check the free disk space.")
 
 
-def _write_csv(path: Path, table: Rows, heartbeat: Callable[[], None]) -> None:
+def _write_text(path: Path, table: Rows, heartbeat: Callable[[], None]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
+        writer = csv.writer(file, delimiter=DELIMITERS[path.suffix.lower()])
         shaped = table.geometry not in ("NoGeometry", "Point")
         writer.writerow([*table.columns] + ["WKT"] * shaped)
         for cells, geometry in table.cells(heartbeat):

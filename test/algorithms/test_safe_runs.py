@@ -1,34 +1,31 @@
 """Runs that lose nothing, and names that stay text."""
 
+import os
 import re
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 from harness import as_arguments
+from nichecheck.algorithms.framework.outputs import Outputs
 from nichecheck.core.models.maxent import Maxent, solver
 from osgeo import gdal
 from support import (
     Log,
     by_species,
     climate,
+    read,
     refusal,
     rows,
     run,
+    snapshot,
     two_species,
     write_layers,
     write_records,
 )
 
 NAMES = ["=1+1", "<b>x</b>", "a/b", "Shorea \N{MULTIPLICATION SIGN} hybrida", r"$\frac$", "山柳"]
-
-
-def snapshot():
-    return {
-        path: path.is_file() and path.read_bytes()
-        for path in Path().rglob("*")
-        if ".aux.xml" not in path.name
-    }
 
 
 class CancelAt(Log):
@@ -51,6 +48,82 @@ def test_a_cancel_leaves_the_folder_as_it_was(small, algorithm, percent, outputs
     before = snapshot()
     assert "Cancelled" in refusal(algorithm, feedback=CancelAt(percent), **small, **outputs)
     assert snapshot() == before
+
+
+def test_a_cancel_leaves_no_partial_folder(monkeypatch):
+    log, file = Log(), Outputs.file
+
+    def cancel_late(outputs, path):
+        if path.name == "truth.csv":
+            log.cancel()
+        return file(outputs, path)
+
+    monkeypatch.setattr(Outputs, "file", cancel_late)
+    assert "Cancelled" in refusal("exampledata", feedback=log, OUTPUT=Path("new/island"))
+    assert not snapshot()
+
+
+def test_a_folder_output_keeps_its_other_files():
+    Path("island/current").mkdir(parents=True)
+    Path("island/current/notes.txt").write_text("mine")
+    for _ in range(2):
+        run("exampledata", OUTPUT=Path("island"))
+    assert Path("island/current/notes.txt").read_text() == "mine"
+    assert len(list(Path("island/current").iterdir())) == 5
+    assert "Give a folder" in refusal("exampledata", OUTPUT=Path("island/truth.csv"))
+
+
+def lock(monkeypatch, name):
+    """As on Windows, where a file that is loaded cannot be renamed or replaced."""
+    replace = os.replace
+
+    def replace_unless_locked(source, target):
+        if Path(name).absolute() in (Path(source), Path(target)):
+            raise PermissionError(13, "The file is being used by another process")
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", replace_unless_locked)
+
+
+def test_a_loaded_output_is_refused_before_the_work(small, monkeypatch):
+    run("maxentmap", **small, OUTPUT="a.tif")
+    before, log = snapshot(), Log()
+    lock(monkeypatch, "a.tif")
+    assert "is a layer in QGIS" in refusal("maxentmap", feedback=log, **small, OUTPUT="a.tif")
+    assert not log.lines
+    assert snapshot() == before
+
+
+@pytest.mark.parametrize("locked", ["a.tif", "b.csv", "c.html"])
+def test_results_are_kept_if_an_output_is_locked_during_the_work(small, monkeypatch, locked):
+    expected = read(run("maxentmap", **small)["OUTPUT"])
+    files = {"OUTPUT": "a.tif", "SUMMARY": "b.csv"}
+    run("maxentmap", **small, **files, SPECIES="Aus bus")
+    before, log = snapshot(), Log()
+    log.progressChanged.connect(lambda done: done > 60 and lock(monkeypatch, locked))
+    message = refusal(
+        "maxentmap", feedback=log, **small, **files, REPORT="c.html", IMPORTANCE="memory:"
+    )
+    (kept,) = Path().glob("nichecheck-results-*")
+    assert str(kept) in message
+    np.testing.assert_array_equal(read(kept / "a.tif"), expected)
+    assert (len(rows(kept / "b.csv")), len(rows(kept / "IMPORTANCE.gpkg"))) == (2, 6)
+    assert {path: own for path, own in snapshot().items() if kept.name not in str(path)} == before
+
+
+def test_results_are_kept_if_a_database_cannot_be_written(small):
+    Path("gone").mkdir()
+    log, table = Log(), f"ogr:dbname='{Path('gone/a.gpkg').absolute()}' table=\"summary\""
+    log.progressChanged.connect(lambda _: Path("gone").exists() and Path("gone").rmdir())
+    assert "not lost" in refusal("maxentmap", feedback=log, **small, OUTPUT="a.tif", SUMMARY=table)
+    (kept,) = Path().glob("nichecheck-results-*")
+    assert len(read(kept / "a.tif")) == len(rows(kept / "SUMMARY.gpkg")) == 2
+
+
+def test_no_folder_comes_from_mkdtemp(small, monkeypatch):
+    monkeypatch.setattr(tempfile, "mkdtemp", lambda *_, **__: pytest.fail("it can hang"))
+    run("purvmap", **small, OUTPUT="a.tif", ZONES="zones.shp")
+    assert read("a.tif").shape == (30, 40)
 
 
 def test_progress_is_steady(small):
