@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ...core.errors import NicheCheckError
 from ...layers.grid import Grid
 from ...layers.records.reading import read_records
-from ...layers.records.records import Fate, Records
+from ...layers.records.records import NO_COLUMN, Fate, Records
 from ..framework import parameters as p
 from ..framework.job import Job
 from ..framework.parameters import Definition
@@ -84,10 +86,13 @@ def read(job: Job, name: str, grid: Grid) -> Records | None:
     table, chosen = job.inputs.tables[name]
     read = read_records(table, chosen, job.heartbeat)
     if (read.fate == Fate.ABSENT).all():
-        raise NicheCheckError(
-            f"Every record in '{read.source}' is marked as an absence. To use them all the same, "
-            f"set the advanced parameter {chosen.prefix}PRESENCE_FIELD to 'none'."
-        )
+        if name == "OCCURRENCES":
+            raise NicheCheckError(
+                f"Every record in '{read.source}' is marked as an absence. To use them all the "
+                "same, set the advanced parameter PRESENCE_FIELD to 'none'."
+            )
+        # Background points are often saved with a 0 beside each.
+        read = read_records(table, replace(chosen, presence=NO_COLUMN), job.heartbeat)
     placed = read.placed(grid)
     diagnosis = read.diagnosis(grid) if placed.mostly_off_grid else ""
     if not (placed.fate == Fate.USED).any():

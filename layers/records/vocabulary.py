@@ -23,10 +23,11 @@ SPECIES_NAMES = (
     ("sciname", "canonicalname", "genusspecies", "nombrecientifico", "nomecientifico"),
     ("especie", "especies", "espece", "specie", "soort", "artname", "nomscientifique"),
     ("sp", "spp", "spname", "sppname"),
+    ("spid", "spcode", "sppcode", "speciescode"),
 )
 GENUS_NAMES = (("genus",),)
 SPECIES_WORDS = _set(
-    """species sp spp spec spid spcode sppcode spcd speciesid speciescode speciesnam taxon taxa
+    """species sp spp spec spcd speciesid speciescod speciesnam taxon taxa
     taxonid taxonkey specieskey genus scientific latin binomial common commonname vernacular
     organism especie espece specie art arten soort laji gatunek nombre nome nom animal plant bird
     fish tree mammal otu morphospecies"""
@@ -54,7 +55,7 @@ PRESENCE_WORDS = _set(
     pseudo pseudoabsence presencia ausencia presenca nachweis gefunden anwesend"""
 )
 VAGUE_NAMES = _set(
-    """status type class label target value val flag code binary bin obs observation record survey
+    """status type class label target value flag code binary bin obs observation record survey
     visit occasion rep field var col column unnamed case event use used success yesno truth data
     pointtype recordtype surveystatus"""
 )
@@ -83,7 +84,8 @@ OTHER_WORDS = OTHER_SUBJECTS | _set(
     depth slope aspect distance dist temp temperature precip precipitation bio weather habitat biome
     ecosystem environment substrate vegetation landcover landuse land forest urban burned grazed
     site plot transect station locality location place area park reserve region country countrycode
-    state province county island train training test fold extrude tessellate visibility"""
+    state province county island train training test fold extrude tessellate visibility
+    deficit frost solar radiation hillshade ice salinity bearing offset error"""
 )
 
 PRESENT = _set("present presence detected observed found seen occupied presente presencia")

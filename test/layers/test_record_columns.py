@@ -140,12 +140,19 @@ def test_collections_have_parameters_of_their_own():
     assert "28 used, 12 left out (12 absent)" in log["log"]
 
 
+def test_background_points_marked_with_zeros_serve_as_collections():
+    given = {"PREDICTORS": write_layers("now", climate()), "COLLECTIONS": survey("occ", 0, 0)}
+    assert "40 used, 0 left out" in run("collectionbiastest", **given, REPLICATES=19)["log"]
+
+
 def named(header, names=None):
     lines = [f'"{names[name] if names else name}",{x},{y}' for name, x, y in RECORDS]
     return write_text("named.csv", "\n".join([f"{header},lon,lat", *lines]))
 
 
-@pytest.mark.parametrize("header", ["scrubbed_species_binomial", "sp", "Espécie", "sci.name"])
+@pytest.mark.parametrize(
+    "header", ["scrubbed_species_binomial", "sp", "spid", "Espécie", "sci.name"]
+)
 def test_other_headers_for_the_species(header):
     assert points(named(header)) == PRESENCES
 
