@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -57,14 +58,14 @@ def layer_sources(layer: QgsMapLayer, *, raster: bool) -> list[Source]:
 def file_sources(name: str, *, raster: bool, table: str | int = 0) -> list[Source]:
     """Every file that a dataset is read from: its parts, and a VRT's sources at any depth."""
     path = Path(name)
-    if not name:
+    if not path.name:
         return []
     if raster:
         return [Source(_on_disk(file)) for file in _raster_files(name)]
     if path.suffix.lower() in (".gpkg", ".sqlite"):
         return [Source(name, _table_name(name, table))]
-    files = [name] + [str(part) for part in parts_of(path) if part.exists()]
-    if path.is_dir() or path.suffix.lower() == ".vrt":
+    files = [name] + [str(part) for part in parts_of(path) if os.path.exists(part)]
+    if os.path.isdir(path) or path.suffix.lower() == ".vrt":
         files += _listing(name, gdal.OF_VECTOR)[1]
     return [Source(_on_disk(file)) for file in files]
 
@@ -103,4 +104,4 @@ def _table_name(name: str, table: str | int) -> str:
 def _on_disk(name: str) -> str:
     """The archive, for a file inside one."""
     path = Path(re.sub(r"^(/vsi(zip|gzip|tar)/)+|[{}]", "", name) if "/vsi" in name else name)
-    return str(next((own for own in (path, *path.parents) if own.is_file()), path))
+    return str(next((own for own in (path, *path.parents) if os.path.isfile(own)), path))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...core.errors import NicheCheckError
 from ..sources import Source
-from .containers import other_tables
+from .containers import database_tables, other_tables
 from .formats import parts_of
 from .staging import existing_ancestor, new_folder
 
@@ -58,6 +58,11 @@ class Claims:
         if in_file:
             path = Path(place)
             _check_writable(label, path, path.parent, [path] if path.exists() else [])
+            rasters = database_tables(path)[1] if path.exists() else []
+            if table.casefold() in map(str.casefold, rasters):
+                raise NicheCheckError(
+                    f"{label} cannot replace the raster '{table}' in '{place}'. Rename the table."
+                )
 
     def _take(self, label: str, places: list[str], table: str = "") -> None:
         # Windows and macOS take names that differ only in case for the same file.

@@ -26,7 +26,7 @@ def other_tables(path: Path) -> list[str]:
     own = FORMATS.get(path.suffix.lower())
     if not (own and own.several and path.is_file() and gdal.IdentifyDriver(str(path))):
         return []
-    names, rasters = _database(path) if own.driver in DATABASES else (_layers(path), [])
+    names, rasters = database_tables(path) if own.driver in DATABASES else (_layers(path), [])
     stems = _laundered(path.stem), _laundered(path.name.partition(".")[0])
     ours = [name for name in names if _laundered(name) in stems and name not in rasters][:1]
     return [name for name in names if name not in ours]
@@ -67,7 +67,7 @@ def _layers(path: Path) -> list[str]:
         return [dataset.GetLayer(n).GetName() for n in range(dataset.GetLayerCount())]
 
 
-def _database(path: Path) -> tuple[list[str], list[str]]:
+def database_tables(path: Path) -> tuple[list[str], list[str]]:
     """All tables, and the rasters among them. GDAL would list only the vector layers."""
     try:
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
@@ -82,7 +82,7 @@ def _database(path: Path) -> tuple[list[str], list[str]]:
             rasters = column("SELECT table_name FROM gpkg_tile_matrix") if tiled else []
     except sqlite3.Error as error:
         raise NicheCheckError(
-            f"Could not see what '{path}' holds, which would be replaced: {error}"
+            f"Could not see what '{path}' holds: {error}. Choose another file."
         ) from error
     return [name for name in names if not HOUSEKEEPING.match(name)], rasters
 

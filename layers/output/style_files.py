@@ -30,7 +30,7 @@ def stage_styles(
     for path in sorted(styles, key=lambda own: own.suffix.lower() not in RASTER_SUFFIXES):
         style, sidecar = styles[path], path.with_suffix(".qml")
         owner = _owner(sidecar, path)
-        if owner == path and sidecar not in taken and sidecar not in styles:
+        if owner == path and sidecar not in taken and sidecar not in staged:
             if style:
                 signature = f"style for the {path.suffix} file, {_checksum(style)}"
                 text = f"{style}<!-- NicheCheck's {signature} -->\n"

@@ -98,8 +98,8 @@ def write_table(path: Path, table: Rows, heartbeat: Callable[[], None]) -> None:
     if suffix == ".sqlite" and table.geometry == "NoGeometry":
         # A file with GDAL's tables for geometry would hide one that has none.
         options.datasourceOptions = ["METADATA=NO"]
-    # QGIS would add this ending to the name itself.
-    written = Path(f"{path}.geojson") if suffix == ".json" else path
+    # QGIS and GDAL insist on their own endings.
+    written = Path(f"{path}.geojson") if suffix == ".json" else path.with_suffix(suffix)
     count = _write_layer(written, table, options, heartbeat)
     if written != path:
         written.rename(path)

@@ -124,6 +124,11 @@ def test_a_geopackage_of_a_raster_is_not_replaced(quick, form):
     assert "holds: dem." in refused("nullmodeltest", **quick, OUTPUT=form.format(path))
 
 
+def test_a_table_cannot_take_the_name_of_a_raster(quick):
+    write("dem.gpkg", climate()[0], driver="GPKG")
+    assert "the raster" in refused("nullmodeltest", **quick, OUTPUT=table_in("dem.gpkg", "dem"))
+
+
 def test_outputs_can_be_tables_of_the_geopackage_that_holds_an_input(quick):
     add_layer("project.gpkg", "area")
     quick["STUDY_AREA"] = Path("project.gpkg")
@@ -152,7 +157,8 @@ TABLES = ["csv", "tsv", "gpkg", "sqlite", "json", "geojson", "xlsx", "ods", "gml
 
 @pytest.mark.parametrize(
     ("name", "suffix"),
-    [("OUTPUT", own) for own in TABLES] + [("POINTS", own) for own in [*TABLES, "shp", "fgb"]],
+    [("OUTPUT", own) for own in TABLES]
+    + [("POINTS", own) for own in [*TABLES, "shp", "SHP", "fgb"]],
 )
 def test_each_format_is_written_and_written_again(quick, name, suffix):
     quick["OCCURRENCES"] = write_records("records.csv", [*two_species(), ("Aus bus", "", "")])
