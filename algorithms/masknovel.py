@@ -9,13 +9,15 @@ import numpy as np
 from ..core.errors import NicheCheckError
 from ..layers.output.styles import sequential
 from ..layers.rasters.alignment import common_grid
-from ..layers.rasters.bands import read_bands
+from ..layers.rasters.bands import Band, read_bands
 from ..layers.rasters.stack import Stack
 from .framework import parameters as p
 from .framework.base import PROJECTION, Algorithm
 from .framework.job import Job
 from .framework.outputs import Outputs
 from .steps.mapping import Maps
+
+NOVELTY_CLASSES = (0, 1, 2, 3)
 
 
 class MaskNovel(Algorithm):
@@ -45,6 +47,8 @@ class MaskNovel(Algorithm):
             read_bands(job.inputs.rasters["INPUT"]),
             read_bands(job.inputs.rasters["CLASSES"])[:1],
         )
+        if classes[0].labels and 0 not in dict(classes[0].labels):
+            raise _not_classes(classes[0])
         grid = common_grid(species + classes, False, job.note)
         novelty = Stack(classes, grid)
         maps = Maps(outputs, novelty, None)
@@ -55,6 +59,8 @@ class MaskNovel(Algorithm):
             progress = job.progress(100 * number / len(species), 100 * (number + 1) / len(species))
             for block in Stack([band], grid).blocks(None, progress):
                 scored = novelty.read(block.window)
+                if not np.isin(scored.values, NOVELTY_CLASSES).all():
+                    raise _not_classes(classes[0])
                 familiar = np.zeros(block.window.shape, bool)
                 familiar[scored.valid] = scored.values[0] == 0
                 kept = familiar[block.valid]
@@ -65,3 +71,11 @@ class MaskNovel(Algorithm):
             raise NicheCheckError("INPUT has no data where CLASSES lies.")
         maps.recolour("OUTPUT", sequential(0, highest))
         return {"MASKED_SHARE": masked / cells}
+
+
+def _not_classes(band: Band) -> NicheCheckError:
+    return NicheCheckError(
+        f"CLASSES '{band.name}' is not a map of novelty classes from 0 to 3. Give the CLASSES "
+        'output of the PURV residual map. For a MESS map, first make a layer of "MESS < 0" '
+        "with the raster calculator."
+    )

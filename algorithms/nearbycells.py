@@ -58,7 +58,7 @@ class NearbyCells(Algorithm):
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
-        stack, km = predictors.read(job), job.number("DISTANCE_KM")
+        stack, km = predictors.read_cells(job), job.number("DISTANCE_KM")
         grid = stack.grid
         maps = Maps(outputs, stack, areas.read(job, "STUDY_AREA", grid))
         maps.add(
@@ -69,14 +69,9 @@ class NearbyCells(Algorithm):
         margin = cells_in_km(grid, km)
         geometries = []
         for layer in job.inputs.features["LAYERS"]:
-            if not layer.isSpatial():
-                raise NicheCheckError(
-                    f"Layer '{layer.name()}' has no geometry. "
-                    "Run 'Create points layer from table' on it first."
-                )
             own = read_geometries(layer, grid, job.heartbeat, margin)
             if not own:
-                job.warn(f"No feature of '{layer.name()}' is near the rasters. Check its CRS.")
+                job.warn(f"No feature of '{layer.name}' is near the rasters. Check its CRS.")
             geometries += own
         outlines = outline_points(geometries, grid, job.heartbeat)
         around = job.cancellable(lambda: Buffer(outlines, km, grid))

@@ -41,6 +41,10 @@ class Window(NamedTuple):
     def __and__(self, other: Window) -> Window:
         return Window(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
 
+    def moved(self, down: int, east: int) -> Window:
+        """The same shape, some rows and columns away."""
+        return Window(self.top + down, self.left + east, self.bottom + down, self.right + east)
+
     def within(self, outer: Window) -> tuple[slice, slice]:
         """The window's place in an array that covers a larger one."""
         rows = slice(self.top - outer.top, self.bottom - outer.top)
@@ -75,6 +79,11 @@ class Grid:
         east, south = self.coordinates(np.array(self.rows), np.array(self.columns))
         return self.west, float(south), float(east), self.north
 
+    @property
+    def cell_metres(self) -> float:
+        """Roughly a cell's width, for telling a fine grid from a coarse one."""
+        return self.cell_width * (111_320 if crs.is_geographic(self.crs) else 1)
+
     def __str__(self) -> str:
         west, south, east, north = self.bounds
         return (
@@ -91,6 +100,11 @@ class Grid:
         """(..., 2) x and y of positions that are counted in cells from the north-west corner."""
         x, y = self.west + columns * self.cell_width, self.north - rows * self.cell_height
         return np.stack(np.broadcast_arrays(x, y), axis=-1)
+
+    def lattice(self) -> Floats:
+        """(33, 33, 2) x and y of evenly spaced points, from edge to edge."""
+        steps = np.linspace(0, 1, 33)
+        return self.coordinates(steps[:, None] * self.rows, steps * self.columns)
 
     def positions(self, points: Floats) -> tuple[Floats, Floats]:
         """The inverse of `coordinates`."""
@@ -143,16 +157,29 @@ class Grid:
             )
         return ids
 
-    def window_of(self, other: Grid) -> Window | None:
-        """Where another grid lies in this one's rows and columns, or None unless they line up."""
+    def windows_of(self, other: Grid) -> list[Window]:
+        """Where another grid lies in this one's rows and columns; nowhere unless they line up.
+
+        In degrees it may also lie 360 to the east or west.
+        """
         corners = other.coordinates(np.array([0, other.rows]), np.array([0, other.columns]))
-        if not (crs.is_geographic(self.crs) and abs(corners[:, 0]).max() > 180):
+        geographic = crs.is_geographic(self.crs)
+        if not (geographic and abs(corners[:, 0]).max() > 180):
             # Two spellings of one CRS move no point.
             moved = crs.transform(corners, other.crs, self.crs) - corners
             if not (np.abs(moved) <= SLACK * self.cell_width).all():
-                return None
-        rows, columns = self.positions(corners)
-        top, left = round(rows[0]), round(columns[0])
-        window = Window(top, left, top + other.rows, left + other.columns)
-        errors = np.array([rows[0], columns[0], rows[1], columns[1]]) - window
-        return window if np.abs(errors).max() <= SLACK else None
+                return []
+        windows = []
+        for turn in (0, 360, -360) if geographic else (0,):
+            rows, columns = self.positions(corners + np.array([turn, 0]))
+            window = other.window.moved(round(rows[0]), round(columns[0]))
+            shared = (window & self.window).shape[1]
+            errors = np.array([rows[0], columns[0], rows[1], columns[1]]) - window
+            if np.abs(errors).max() > SLACK:
+                if shared > 1:
+                    return []
+            elif shared or not turn:
+                windows.append(window)
+            if not turn and shared >= self.columns:
+                break
+        return windows

@@ -22,6 +22,7 @@ from ...layers.records.tables import is_text_file
 from .checks import check_names
 from .inputs import Inputs
 from .job import Job
+from .map_inputs import without_netcdf
 from .outputs import Outputs
 from .values import Values
 
@@ -41,6 +42,8 @@ def for_checking(algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any]) 
             values[name] = QgsVectorLayer("None", "table", "memory")
         elif definition.type() == "enum" and values.get(name) in ("", [""], []):
             del values[name]
+        elif definition.type() in ("raster", "multilayer") and name in values:
+            values[name] = without_netcdf(values[name])
     return values
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from qgis.core import (
@@ -11,10 +12,12 @@ from qgis.core import (
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingUtils,
     QgsProperty,
+    QgsRasterLayer,
 )
 
 from ...core.errors import NicheCheckError
 from ...layers.crs import wkt_of
+from ...layers.rasters.files import is_netcdf
 from ...layers.records.tables import is_text_file
 
 
@@ -54,6 +57,12 @@ class Values:
         listed = ",".join(map(str, value)) if isinstance(value, list) else self.text(name)
         return [word.strip() for word in listed.split(",") if word.strip()]
 
+    def names(self, name: str) -> list[str]:
+        """Names that were typed with commas, semicolons or line breaks between them."""
+        return [
+            own.strip() for own in re.split(r"[,;\n]", ",".join(self.words(name))) if own.strip()
+        ]
+
     def integer(self, name: str) -> int:
         """A whole number."""
         return int(self._get("Int", name))
@@ -71,13 +80,23 @@ class Values:
         return wkt_of(self._get("Crs", name)) if self.has(name) else ""
 
     def layers(self, name: str) -> list[Any]:
-        """The layers of a parameter that takes one or several."""
+        """The layers of a parameter that takes one or several.
+
+        A netCDF file that is not loaded stays a path. QGIS would open most as tables, and would
+        pad one that is cut short with zeros.
+        """
         if not self.has(name):
             return []
-        value = self.parameters[name]
-        layers = list(self._get("LayerList", name))
-        if len(layers) < (len(value) if isinstance(value, list) else 1):
-            raise NicheCheckError(f"Not every layer of {name} could be opened: {value}")
+        value, layers = self.parameters[name], []
+        for item in value if isinstance(value, list) else [value]:
+            if is_netcdf(item):
+                loaded = QgsProcessingUtils.mapLayerFromString(item, self.context, False)
+                own = [loaded if isinstance(loaded, QgsRasterLayer) else item]
+            else:
+                own = list(self.algorithm.parameterAsLayerList({name: item}, name, self.context))
+            if not own:
+                raise NicheCheckError(f"Not every layer of {name} could be opened: {item}")
+            layers += own
         return layers
 
     def source(self, name: str) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from osgeo import ogr
@@ -12,6 +13,8 @@ from qgis.core import (
     QgsFeatureSource,
     QgsGeometry,
     QgsProcessingFeatureSource,
+    QgsRectangle,
+    QgsVectorLayerFeatureSource,
 )
 
 from ...core.arrays import Floats
@@ -19,8 +22,22 @@ from ...core.sampling.geography import earth_centred
 from .. import crs
 from ..gdal_errors import checked
 from ..grid import Grid, Window
+from .footprint import EVERYWHERE, Box, footprint
 
 VERTICES_PER_CELL = 8
+
+
+@dataclass(frozen=True)
+class Features:
+    """A vector layer as it was when a run began, for use on any thread."""
+
+    name: str
+    source: QgsVectorLayerFeatureSource
+    crs: str
+    corners: Floats
+    """(2, 2) corners of its extent, which matter only if it has no CRS."""
+    ids: list[int] | None = None
+    """The features that the user picked, if not all."""
 
 
 def features_of(source: QgsFeatureSource, request: QgsFeatureRequest) -> Iterator[QgsFeature]:
@@ -32,41 +49,69 @@ def features_of(source: QgsFeatureSource, request: QgsFeatureRequest) -> Iterato
 
 
 def read_geometries(
-    source: QgsFeatureSource, grid: Grid, heartbeat: Callable[[], None], margin: int = 0
+    layer: Features, grid: Grid, heartbeat: Callable[[], None], margin: int = 0
 ) -> list[ogr.Geometry]:
-    """The features that come within `margin` cells of the grid."""
-    west, south, east, north = grid.crop(
-        Window(-margin, -margin, grid.rows + margin, grid.columns + margin)
-    ).bounds
-    extent = source.sourceExtent()
-    corners = np.array(
-        [[extent.xMinimum(), extent.yMinimum()], [extent.xMaximum(), extent.yMaximum()]]
-    )
-    own_crs = crs.wkt_of(source.sourceCrs()) or likely_crs(corners, grid)
+    """The points, lines and polygons within `margin` cells of the grid, cut off a little beyond."""
+    margin += 1
+    near = grid.crop(Window(-margin, -margin, grid.rows + margin, grid.columns + margin))
+    west, south, east, north = near.bounds
+    own_crs = layer.crs or likely_crs(layer.corners, grid)
     wraps = crs.is_geographic(grid.crs)
     transformer = None
     if own_crs and grid.crs and own_crs != grid.crs:
         operation = crs.transformation(own_crs, grid.crs)
         cuts = wraps and not crs.is_geographic(own_crs)
-        transformer = ogr.GeomTransformer(operation, ["WRAPDATELINE=YES"] * cuts)
+        transformer = ogr.GeomTransformer(operation, ["WRAPDATELINE=YES"] if cuts else [])
 
     geometries = []
-    for feature in features_of(source, QgsFeatureRequest().setNoAttributes()):
-        heartbeat()
-        if feature.geometry().isEmpty():
-            continue
-        with checked(f"place '{source.sourceName()}' on the rasters' grid. Clip it to the region"):
-            geometry = _to_ogr(feature.geometry())
-            if transformer:
-                # A straight edge bends in another CRS, so it needs vertices along the way.
-                box = feature.geometry().boundingBox()
-                geometry.Segmentize(max(box.width(), box.height()) / 200 or 1)
-                geometry = transformer.Transform(geometry)
-            left, right, bottom, top = geometry.GetEnvelope()
-        for turn in (0, 360, -360) if wraps else (0,):
-            if left + turn <= east and right + turn >= west and bottom <= north and top >= south:
-                geometries.append(_shifted(geometry, turn) if turn else geometry)
+    for box in footprint(near, own_crs):
+        for part in _parts_in(layer, box, heartbeat):
+            with checked(f"place '{layer.name}' on the rasters' grid. Clip it to the region"):
+                geometry = _to_ogr(part)
+                if transformer:
+                    # A straight edge bends in another CRS, so it needs vertices along the way.
+                    own = part.boundingBox()
+                    step = min(max(own.width(), own.height()) / 200, (box[2] - box[0]) / 2000)
+                    geometry.Segmentize(step or 1)
+                    geometry = transformer.Transform(geometry)
+                left, right, bottom, top = geometry.GetEnvelope()
+            for turn in (0, 360, -360) if wraps else (0,):
+                if (
+                    left + turn <= east
+                    and right + turn >= west
+                    and bottom <= north
+                    and top >= south
+                ):
+                    geometries.append(_shifted(geometry, turn) if turn else geometry)
     return geometries
+
+
+def _parts_in(layer: Features, box: Box, heartbeat: Callable[[], None]) -> Iterator[QgsGeometry]:
+    """Each single point, line and polygon, clipped to a box."""
+    request = QgsFeatureRequest().setNoAttributes()
+    if layer.ids is not None:
+        request.setFilterFids(layer.ids)
+    rectangle = None if box == EVERYWHERE else QgsRectangle(*box)
+    if rectangle is not None:
+        request.setFilterRect(rectangle)
+    for feature in layer.source.getFeatures(request):
+        heartbeat()
+        for part in _parts(feature.geometry()):
+            if rectangle is None or rectangle.contains(part.boundingBox()):
+                yield part
+            elif rectangle.intersects(part.boundingBox()):
+                # GEOS cannot cut a ring that crosses itself.
+                for valid in [part] if part.isGeosValid() else _parts(part.makeValid()):
+                    pieces = _parts(valid.intersection(QgsGeometry.fromRect(rectangle)))
+                    yield from (piece for piece in pieces if piece.type() == part.type())
+
+
+def _parts(geometry: QgsGeometry) -> list[QgsGeometry]:
+    if geometry.isEmpty():
+        return []
+    if not geometry.isMultipart():
+        return [geometry]
+    return [part for own in geometry.asGeometryCollection() for part in _parts(own)]
 
 
 def likely_crs(points: Floats, grid: Grid) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.errors import NicheCheckError
 from .. import crs
-from ..grid import Grid
+from ..grid import Grid, Window
 from .bands import Band
 
 Note = Callable[[str], None]
@@ -28,36 +28,55 @@ def common_grid(bands: Sequence[Band], warp: bool, note: Note) -> Grid:
     """The overlap of the bands, on the grid that most of them have, else on the coarsest."""
     votes = Counter(band.grid for band in bands)
     aligned = {
-        grid: sum(count for other, count in votes.items() if grid.window_of(other))
+        grid: sum(count for other, count in votes.items() if grid.windows_of(other))
         for grid in votes
     }
 
     def preference(grid: Grid) -> tuple[object, ...]:
-        size = grid.cell_width * (111_320 if crs.is_geographic(grid.crs) else 1)
-        return aligned[grid], float(f"{size:.3g}"), votes[grid], astuple(grid)
+        return aligned[grid], float(f"{grid.cell_metres:.3g}"), votes[grid], astuple(grid)
 
     grid = max(votes, key=preference)
     if not grid.crs:
-        known = [other.crs for other in votes if other.crs and grid.window_of(other)]
+        known = [other.crs for other in votes if other.crs and grid.windows_of(other)]
         grid = replace(grid, crs=min(known, default="") or _assumed_crs(grid, note))
 
-    windows = {other: grid.window_of(other) for other in votes}
+    grid = _frame(grid, list(votes))
+    windows = {other: grid.windows_of(other) for other in votes}
     overlap = grid.window
     for band in bands:
-        window = windows[band.grid]
-        if window is None and not warp:
+        if not windows[band.grid] and not warp:
             partner = next(other for other in bands if windows[other.grid])
             raise NicheCheckError(f"'{partner.name}' sets the grid. {misaligned(band, grid)}")
-        if window is None:
+        if not windows[band.grid]:
             note(f"Layer '{band.name}' was resampled to the common grid by nearest neighbour.")
-        elif not (overlap := overlap & window).size:
+            continue
+        parts = [overlap & own for own in windows[band.grid] if (overlap & own).size]
+        if not parts:
             raise NicheCheckError(
                 f"Layer '{band.name}' ({band.grid}) does not overlap the other layers ({grid}). "
                 "Use layers of one region."
             )
-    if any(window not in (None, overlap) for window in windows.values()):
+        tops, lefts, bottoms, rights = zip(*parts)
+        overlap = Window(min(tops), min(lefts), max(bottoms), max(rights))
+    if any(own and other.window.shape != overlap.shape for other, own in windows.items()):
         note(f"The layers differ in extent, so their overlap is used: {grid.crop(overlap)}.")
     return grid.crop(overlap)
+
+
+def _frame(grid: Grid, others: Sequence[Grid]) -> Grid:
+    """The grid, moved so that no seam divides it where longitudes run from both -180 and 0.
+
+    A regional layer sets the longitudes if there is one, and else the layer furthest west.
+    """
+    places = [(other, grid.windows_of(other)) for other in others]
+    if not crs.is_geographic(grid.crs) or max(other.bounds[2] for other in others) < 181:
+        return grid
+    first = min(
+        (other for other, windows in places if windows),
+        key=lambda other: (other.columns * other.cell_width > 359.9, other.west),
+    )
+    left = round((first.west - grid.west) / grid.cell_width)
+    return grid.crop(Window(0, left, grid.rows, left + first.columns))
 
 
 def _assumed_crs(grid: Grid, note: Note) -> str:

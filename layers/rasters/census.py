@@ -12,7 +12,7 @@ class Census:
     """The cells of the blocks so far."""
 
     def __init__(self, stack: Stack) -> None:
-        self._grid, self._names = stack.grid, stack.names
+        self._stack, self._grid, self._names = stack, stack.grid, stack.names
         self._inside, self._valid, self._with_data = 0, 0, np.zeros(len(stack.bands), int)
 
     def add(self, block: Block) -> None:
@@ -29,13 +29,17 @@ class Census:
             gaps = [
                 f"{self._names[i]} {n:,}" for i, n in enumerate(with_data.max() - with_data) if n
             ]
-            return (
+            text = (
                 f"The {area} has {valid:,} cells with data in every layer. Left out: "
                 f"{inside - valid:,} cells with missing data"
-                + f" and {outside:,} outside the {area}" * bool(outside)
-                + f". Layers with fewer cells than the fullest: {', '.join(gaps)}" * bool(gaps)
-                + "."
             )
+            if outside:
+                text += f" and {outside:,} outside the {area}"
+            if gaps:
+                text += f". Layers with fewer cells than the fullest: {', '.join(gaps)}"
+            if fills := self._stack.fill_values():
+                text += f". Fill values without a NoData tag count as missing: {', '.join(fills)}"
+            return f"{text}."
         if not inside:
             raise NicheCheckError(
                 f"The {area} holds no cell of the rasters ({self._grid}). Check its CRS and extent."

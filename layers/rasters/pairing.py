@@ -1,122 +1,178 @@
-"""Pairing training layers with projection layers, by what their names have in common."""
+"""Pairing training layers with projection layers, where their names agree on the variable."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Sequence
 
-from ...core.arrays import Floats
 from ...core.errors import NicheCheckError
+from .names import (
+    QUALIFIERS,
+    QUANTITIES,
+    STATISTICS,
+    Words,
+    distinct,
+    position_of,
+    quantities,
+    stack_of,
+    variable,
+    words,
+)
 
 PAIRINGS = ("name", "order")
-_TOKEN = re.compile(r"\d+|[^\W\d_]+")
-_BIO = re.compile(r"(?<![a-z])bio(?:clim|c)?[\W_]*(?:10_(?=\d\d?(?![\dms])))?0*([1-9]|1\d)(?!\d)")
-_CMIP5_BIO = re.compile(r"[a-z]{2}(?:\d\d|lgm|mid)bi(?:[57]0)?([1-9]|1\d)")
-_SYNONYMS = {"alt": "elev", "altitude": "elev", "elevation": "elev", "dem": "elev"}
-_PERIOD = re.compile(
-    r"(?<![a-z\d])(?:(?:19|2[01])\d\ds?|(?:ssp|rcp)_?\d+|current|present|future|past|lgm)(?![a-z\d])"
-)
-_BAND = re.compile(r" band (\d+)$")
+_PART = re.compile(r"[^\W_]+")
+Keys = tuple[Sequence[Hashable], Sequence[Hashable]]
+"""For the training and the projection names. Equal keys are partners, unless they are empty."""
 
 
-def pair_layers(training: Sequence[str], projection: Sequence[str], by: str = "name") -> list[int]:
+def pair_layers(
+    training: Sequence[str],
+    projection: Sequence[str],
+    by: str = "name",
+    partners: Sequence[str] = (),
+) -> list[int]:
     """For each training layer, the position of its partner. Spare projection layers are unused.
+
+    `partners` are texts of the form "training name=projection name", which go before any rule.
 
     >>> pair_layers(["wc2.1_30s_bio_1", "wc2.1_30s_bio_10"], ["bio10_2070", "bio01_2070"])
     [1, 0]
     """
-    listing = f"Training: {', '.join(training)}. Projection: {', '.join(projection)}."
+    found = _explicit(distinct(training), distinct(projection), partners)
+    ours = [index for index in range(len(training)) if index not in found]
+    theirs = [index for index in range(len(projection)) if index not in found.values()]
+    named, doubtful = _by_name(training, projection, found)
+    listing = (
+        f"Training: {', '.join(distinct(training))}. Projection: {', '.join(distinct(projection))}."
+    )
     if by == "order":
-        if len(training) != len(projection):
+        if len(ours) != len(theirs):
             raise NicheCheckError(f"Pairing by order needs equally many layers. {listing}")
-        return list(range(len(training)))
-
-    found: dict[int, int] = {}
-    doubtful = []
-    for keys in (
-        _each(_tokens),
-        _each(_bioclim),
-        _each(_timeless),
-        _distinctive,
-        _each(_known_variable),
-    ):
-        ours, theirs = keys(training), keys(projection)
-        for index, key in enumerate(ours):
-            partners = [i for i, other in enumerate(theirs) if key and other == key]
-            if index in found or index in doubtful or not partners:
-                continue
-            if len(partners) > 1 or ours.count(key) > 1 or partners[0] in found.values():
-                doubtful.append(index)
-            elif _bioclim(training[index]) == _bioclim(projection[partners[0]]):
-                found[index] = partners[0]
-    if len(found) < len(training):
-        faults = [
-            f"'{name}' {'is ambiguous' if index in doubtful else 'has no partner'}"
-            for index, name in enumerate(training)
-            if index not in found
-        ]
+        found.update(zip(ours, theirs))
+        if faults := [
+            f"'{training[own]}' with '{projection[other]}'"
+            for own, other in zip(ours, theirs)
+            if named.get(own, other) != other or _contradict(training[own], projection[other])
+        ]:
+            raise NicheCheckError(
+                f"The names contradict PAIR_BY 'order', which would pair {', '.join(faults)}. "
+                f"{listing} Set PAIR_BY to 'name', reorder the layers, or name pairs in PARTNERS."
+            )
+    elif faults := [
+        f"'{training[own]}' {'is ambiguous' if own in doubtful else 'has no partner'}"
+        for own in ours
+        if own not in named
+    ]:
         raise NicheCheckError(
             f"The projection layers cannot be paired by name: {'; '.join(faults)}. {listing} "
-            "Rename the layers, or list both in the same order and set PAIR_BY to 'order'."
+            "Name such pairs in PARTNERS, as in 'training name=projection name', or list both "
+            "in the same order and set PAIR_BY to 'order'."
         )
-    return [found[index] for index in range(len(training))]
+    return [{**named, **found}[index] for index in range(len(training))]
 
 
-def looks_rescaled(training: Floats, projection: Floats) -> bool:
-    """Whether two (low, high) ranges look a factor of ten or more apart in their units.
+def _explicit(
+    training: Sequence[str], projection: Sequence[str], partners: Sequence[str]
+) -> dict[int, int]:
+    found: dict[int, int] = {}
+    for pair in partners:
+        ours, equals, theirs = (part.strip() for part in pair.partition("="))
+        if not equals:
+            raise NicheCheckError(
+                f"PARTNERS has '{pair}'. Write each pair as 'training name=projection name'."
+            )
+        own = position_of(ours, training, "PARTNERS")
+        other = position_of(theirs, projection, "PARTNERS")
+        if own in found or other in found.values():
+            raise NicheCheckError(f"PARTNERS uses a layer of '{pair}' twice.")
+        found[own] = other
+    return found
 
-    >>> import numpy as np
-    >>> looks_rescaled(np.array([14.4, 27.8]), np.array([160.0, 301.0]))
-    True
+
+def _by_name(
+    training: Sequence[str], projection: Sequence[str], given: dict[int, int]
+) -> tuple[dict[int, int], set[int]]:
+    """The pairs that the names give, and the training layers that are ambiguous."""
+    found, doubtful = dict(given), set()
+
+    def match(ours: Sequence[Hashable], theirs: Sequence[Hashable]) -> None:
+        free = [(index, key) for index, key in enumerate(theirs) if index not in found.values()]
+        waiting = [(index, key) for index, key in enumerate(ours) if index not in found]
+        uses = Counter(key for _, key in waiting)
+        for index, key in waiting:
+            partners = [other for other, own in free if key and own == key]
+            if partners and (len(partners) > 1 or uses[key] > 1):
+                doubtful.add(index)
+            elif partners and index not in doubtful:
+                found[index] = partners[0]
+
+    match(_whole(training), _whole(projection))
+    match([*map(variable, training)], [*map(variable, projection)])
+    match(*_without_shared_words(training, projection))
+    # The layers that are left may come from a second source, and share other words.
+    match(
+        *_without_shared_words(
+            ["" if index in found else name for index, name in enumerate(training)],
+            ["" if index in found.values() else name for index, name in enumerate(projection)],
+        )
+    )
+    return found, doubtful
+
+
+def _whole(names: Sequence[str]) -> list[Hashable]:
+    """Band numbers mean the same only in stacks of the same name and length."""
+    lengths = Counter(map(stack_of, names))
+    return [(words(name), lengths[stack_of(name)] if stack_of(name) else 0) for name in names]
+
+
+def _without_shared_words(training: Sequence[str], projection: Sequence[str]) -> Keys:
+    """Variables without the words that all of a list share, such as a region.
+
+    If both lists lose words, those might be the variables, as in zinc_north and iron_north. So
+    what remains must then include a variable that we know.
     """
-    smaller, larger = sorted([abs(training).max(), abs(projection).max()])
-    return bool(smaller > 0 and larger / smaller >= 6)
+    ours, theirs = _trimmed(training), _trimmed(projection)
+    if any(map(quantities, ours)):
+        return ours, theirs
+    whole = [*map(variable, projection)]
+    if any(own and own in whole for own in ours):
+        return ours, whole
+    return [*map(variable, training)], theirs
 
 
-def _each(key: Callable[[str], Hashable]) -> Callable[[Sequence[str]], list[Hashable]]:
-    return lambda names: [key(name) for name in names]
+def _trimmed(names: Sequence[str]) -> list[Words]:
+    parts = [set(_PART.findall(name.casefold())) for name in set(names) if name]
+    shared = {
+        part
+        for part in (set.intersection(*parts) if len(parts) > 1 else ())
+        if _is_incidental(part)
+    }
+    return [
+        variable(_PART.sub(lambda part: "" if part[0] in shared else part[0], name.casefold()))
+        for name in names
+    ]
 
 
-def _tokens(name: str) -> tuple[str, ...]:
-    """Words and numbers, whatever their case, separators and leading zeros."""
-    words = _TOKEN.findall(name.casefold())
-    return tuple(
-        str(int(word)) if word.isdecimal() else _SYNONYMS.get(word, word) for word in words
+def _is_incidental(part: str) -> bool:
+    """Whether a part of a name is no known variable, statistic, season, month or depth."""
+    first = words(part)[0]
+    known = first.isdecimal() or first in {*QUANTITIES, *QUALIFIERS, "bio", "band"}
+    return part.endswith("km") or not known
+
+
+def _contradict(first: str, second: str) -> bool:
+    """Whether two names are known to mean different variables."""
+    return any(
+        ours and theirs and not ours & theirs
+        for ours, theirs in zip(_facts(variable(first)), _facts(variable(second)))
     )
 
 
-def _bioclim(name: str) -> str | None:
-    """The number of a bioclimatic variable, as WorldClim and CHELSA write it."""
-    match = _BIO.search(name.casefold()) or _CMIP5_BIO.fullmatch(name.casefold())
-    return match[1] if match and not _BAND.search(name) else None
-
-
-def _timeless(name: str) -> tuple[str, ...] | None:
-    """The words and numbers that remain without a year, a period or a scenario."""
-    words = _tokens(_PERIOD.sub(" ", name.casefold()))
-    return None if _BAND.search(name) or all(map(str.isdecimal, words)) else words
-
-
-def _known_variable(name: str) -> str | None:
-    return "elev" if "elev" in _tokens(name) else None
-
-
-def _distinctive(names: Sequence[str]) -> list[Hashable]:
-    """Each name without the start and end that all share, such as a source or a period.
-
-    Bare numbers tell nothing, since matching them would be pairing by order.
-    """
-    tokens = [_tokens(name) for name in names]
-    start = end = 0
-    shortest = min(map(len, tokens))
-    while start < shortest and len({own[start] for own in tokens}) == 1:
-        start += 1
-    while start + end < shortest and len({own[-1 - end] for own in tokens}) == 1:
-        end += 1
-    keys: list[Hashable] = []
-    for name, own in zip(names, tokens):
-        # A number keeps the word before it: tmin_1 is not tmax_1.
-        first = start - (0 < start < len(own) and own[start].isdecimal())
-        key = own[first : len(own) - end]
-        keys.append(None if _BAND.search(name) or all(map(str.isdecimal, key)) else key)
-    return keys
+def _facts(own: Words) -> tuple[set[str], ...]:
+    """A variable's quantities, its statistics, its bioclimatic number and its month."""
+    numbers = {word for word in own if word.isdecimal()}
+    if own[:1] == ("bio",):
+        return quantities(own), set(), numbers, set()
+    monthly = quantities(own) & {"temp", "prec"} and all(0 < int(n) <= 12 for n in numbers)
+    return quantities(own), set(STATISTICS.intersection(own)), set(), numbers if monthly else set()

@@ -6,18 +6,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from osgeo import gdal
 
 from ...core import limits
 from ...core.arrays import Flags, Floats, Ints
 from ...core.errors import NicheCheckError
 from ...core.parallel.tasks import Progress
 from ..areas.regions import Region
-from ..gdal_errors import checked
 from ..grid import Grid, Window
-from ..sources import open_raster
-from .alignment import misaligned
-from .bands import Band, distinct_names
+from .bands import Band
+from .names import distinct
+from .reader import Reader
 
 TILE = 256
 BLOCK_VALUES = 2_500_000
@@ -48,72 +46,16 @@ class Block:
         return every[self.valid] + self.window.left
 
 
-class _Source:
-    """One file's place on the grid."""
-
-    def __init__(self, band: Band, grid: Grid, warp: bool) -> None:
-        self._original = self._dataset = open_raster(band.source)
-        window = grid.window_of(band.grid)
-        if window is None and not warp:
-            raise misaligned(band, grid)
-        self._resampled = window is None or not band.north_up
-        if self._resampled:
-            # Nearest neighbour invents no values, and lets untagged NoData through as it is.
-            with checked(f"resample '{band.name}'"):
-                self._dataset = gdal.Warp(
-                    "",
-                    self._original,
-                    format="VRT",
-                    srcSRS=band.grid.crs or grid.crs or None,
-                    dstSRS=grid.crs or None,
-                    outputBounds=grid.bounds,
-                    width=grid.columns,
-                    height=grid.rows,
-                    outputType=gdal.GDT_Float64,
-                    dstNodata=np.nan,
-                    errorThreshold=0,
-                )
-        self._window = grid.window if self._resampled or window is None else window
-        self.block_columns, self.block_rows = self._dataset.GetRasterBand(1).GetBlockSize()
-        self.striped = self.block_columns >= self._dataset.RasterXSize
-
-    def read(self, band: Band, window: Window, out: Floats) -> Flags:
-        """Fill `out` with the band's values, and say which cells have data."""
-        has_data = np.zeros(window.shape, bool)
-        part = window & self._window
-        if part.size:
-            rows, columns = part.within(self._window)
-            where = (columns.start, rows.start, *part.shape[::-1])
-            with checked(f"read '{band.name}'"):
-                raster = self._dataset.GetRasterBand(band.number)
-                stored = raster.ReadAsArray(*where)
-                present = ~band.missing(stored)
-                if band.masked and not self._resampled:
-                    present &= raster.GetMaskBand().ReadAsArray(*where) > 0
-            has_data[part.within(window)], out[part.within(window)] = present, stored
-        if (band.scale, band.offset) != (1, 0):
-            np.multiply(out, band.scale, out=out, where=has_data)
-            np.add(out, band.offset, out=out, where=has_data)
-        return has_data
-
-    def release(self, window: Window) -> None:
-        """Drop GDAL's cached blocks once a row of them is done. It would keep gigabytes."""
-        top, bottom = window.top - self._window.top, window.bottom - self._window.top
-        if top // self.block_rows != bottom // self.block_rows:
-            self._dataset.FlushCache()
-            self._original.FlushCache()
-
-
 class Stack:
     """Bands on a grid. Use it from one thread."""
 
     def __init__(self, bands: Sequence[Band], grid: Grid, warp: bool = False) -> None:
         limits.PREDICTORS.check(len(bands))
         self.bands, self.grid = list(bands), grid
-        self.names = distinct_names(bands)
+        self.names = distinct([band.name for band in bands])
         self.categorical = [index for index, band in enumerate(bands) if band.categorical]
         by_source = {band.source: band for band in bands}
-        self._sources = {source: _Source(band, grid, warp) for source, band in by_source.items()}
+        self._readers = {source: Reader(band, grid, warp) for source, band in by_source.items()}
 
     def extent(self, region: Region | None) -> Window:
         """The window that holds the region."""
@@ -134,11 +76,11 @@ class Stack:
         with_data = np.zeros(len(self.bands), int)
         values: Floats = np.empty((len(self.bands), *window.shape))
         for index, band in enumerate(self.bands if inside.any() else []):
-            has_data = self._sources[band.source].read(band, window, values[index])
+            has_data = self._readers[band.source].read(band, window, values[index])
             with_data[index] = np.count_nonzero(has_data & inside)
             valid &= has_data
-        for source in self._sources.values():
-            source.release(window)
+        for reader in self._readers.values():
+            reader.release(window)
         values = values.reshape(len(self.bands), -1)
         if not valid.all():
             values = values.take(np.flatnonzero(valid), axis=1)
@@ -150,25 +92,36 @@ class Stack:
                 )
         return Block(self.grid, window, inside, valid, values, with_data)
 
+    def fill_values(self) -> list[str]:
+        """Each untagged fill value that was met so far, with its layer."""
+        return [
+            f"{value:.10g} in {name}"
+            for name, band in zip(self.names, self.bands)
+            for (number, value), is_fill in self._readers[band.source].fills.items()
+            if is_fill and number == band.number
+        ]
+
     def check_classes(self, codes: Sequence[Floats]) -> None:
         """Raise if the categorical bands have too many codes between them."""
         counts = {self.names[index]: len(own) for index, own in zip(self.categorical, codes)}
         most = max(counts, key=counts.__getitem__, default="")
-        replace(limits.CLASSES, what=f"classes, most of them in '{most}'").check(
-            sum(counts.values())
-        )
+        replace(
+            limits.CLASSES,
+            what=f"classes, most of them in '{most}'",
+            remedy=f"{limits.CLASSES.remedy} CATEGORICAL_BANDS picks single bands of a stack.",
+        ).check(sum(counts.values()))
 
     def _windows(self, extent: Window) -> list[Window]:
         """Windows that follow the files' own blocks and never straddle a row of output tiles."""
         if not extent.size:
             return []
         cells = min(BLOCK_CELLS, BLOCK_VALUES // len(self.bands))
-        sources = self._sources.values()
-        if any(source.striped for source in sources):
+        readers = self._readers.values()
+        if any(reader.striped for reader in readers):
             band_rows, columns = TILE, extent.shape[1]
             rows = max(1, cells // columns)
         else:
-            band_rows = rows = TILE * (1 + any(source.block_rows > TILE for source in sources))
+            band_rows = rows = TILE * (1 + any(reader.block_rows > TILE for reader in readers))
             columns = max(1, cells // rows // rows) * rows
         return [
             Window(top, left, min(top + rows, start + band_rows), left + columns) & extent

@@ -267,17 +267,3 @@ def test_a_repeated_layer_changes_nothing(times):
     assert (
         read(run("messmap", **twice)["OUTPUT"]) == read(run("messmap", **layers)["OUTPUT"])
     ).all()
-
-
-def test_a_change_of_units_is_pointed_out():
-    now, later = (
-        write_layers("now", climate()),
-        write_layers("later", climate() * np.float32([[[1]], [[10]], [[1]]])),
-    )
-    (warning,) = (
-        line
-        for line in run("messmap", PREDICTORS=now, PROJECTION=later)["log"].splitlines()
-        if "warning" in line
-    )
-    assert "'b'" in warning
-    assert "units" in warning

@@ -1,5 +1,6 @@
 """Rasters as users really have them must give what clean ones give."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from support import (
     write_box,
     write_layers,
     write_records,
+    write_text,
 )
 
 HOLE = np.zeros((30, 40), bool)
@@ -63,6 +65,27 @@ def with_mask():
     return Path("x.tif")
 
 
+def with_band_mask():
+    """A mask that belongs to one band, in a file that also has a NoData value."""
+    dataset = gdal.Open(str(write("x.tif", FIRST, nodata=-1000)), gdal.GA_Update)
+    dataset.GetRasterBand(1).CreateMaskBand(0)
+    dataset.GetRasterBand(1).GetMaskBand().WriteArray(np.uint8(~HOLE) * 255)
+    return Path("x.tif")
+
+
+def with_alpha(kind):
+    """As gdalwarp -dstalpha leaves it: 0 in the hole, and no NoData value."""
+    write("whole.tif", np.where(HOLE, 999, FIRST * 8).astype(kind), nodata=999)
+    dataset = gdal.Warp("x.tif", "whole.tif", dstAlpha=True)
+    dataset.GetRasterBand(1).SetScale(0.125)
+    return Path("x.tif")
+
+
+def packed(kind, filler, offset=0):
+    stored = np.where(HOLE, filler, (FIRST.astype(float) - offset) * 8).astype(kind)
+    return write("x.tif", stored, scale=(0.125, offset))
+
+
 def as_vrt():
     gdal.BuildVRT("x.vrt", [str(write("x.tif", holed(-1000), nodata=-1000))])
     return Path("x.vrt")
@@ -75,6 +98,19 @@ FORMS = {
     "infinity": lambda: write("x.tif", holed(np.inf)),
     "NoData set in QGIS": with_user_nodata,
     "mask band": with_mask,
+    "mask of one band": with_band_mask,
+    "float alpha": lambda: with_alpha(np.float32),
+    "Int16 alpha": lambda: with_alpha(np.int16),
+    **{
+        f"untagged {filler} as a float": lambda filler=filler: write("x.tif", holed(filler))
+        for filler in (1e20, 9.96921e36, -999999, -9999.9, -999, -32768, 65535, 2**32 - 1)
+    },
+    **{
+        f"untagged {filler} in {kind}": lambda both=(kind, filler): packed(*both, -5)
+        for kind in ("uint8", "int16", "uint16", "int32", "uint32")
+        for filler in {np.iinfo(kind).min, np.iinfo(kind).max} - {0}
+    },
+    "open options": lambda: f"{write('x.tif', holed(np.nan))}|option:NUM_THREADS=2",
     "scale and offset": lambda: write(
         "x.tif",
         np.where(HOLE, 0, (FIRST + 100) * 8).astype(np.uint16),
@@ -103,6 +139,111 @@ FORMS = {
 def test_forms_of_a_layer(clean, others, form):
     np.testing.assert_array_equal(suitability([others[0], FORMS[form](), others[1]]), clean)
     assert (np.isnan(clean) == HOLE).all()
+
+
+@pytest.mark.parametrize("form", ["mask band", "mask of one band", "float alpha", "Int16 alpha"])
+def test_masks_and_alpha_survive_resampling(clean, others, form):
+    dataset = gdal.Open(str(FORMS[form]()), gdal.GA_Update)
+    dataset.SetGeoTransform((10.02, 0.1, 0, 50, 0, -0.1))
+    dataset.GetRasterBand(1).SetNoDataValue(-1000)
+    del dataset
+    np.testing.assert_array_equal(suitability([Path("x.tif"), *others], WARP=True), clean)
+
+
+RAMP = np.linspace(0, 1, 1200).reshape(30, 40)
+
+
+@pytest.mark.parametrize(
+    ("values", "nodata"),
+    [
+        (np.uint8(RAMP * 255), None),
+        (np.uint8((RAMP * 400).clip(max=255)), None),
+        (np.uint8(RAMP > 0.5) * np.uint8(255), None),
+        (np.uint8(np.round(RAMP * 3) * 85), None),
+        (np.uint8(np.where(HOLE, 255, RAMP * 50)), 254),
+        (np.uint16(np.where(HOLE, 0, 3000 + RAMP * 50)), None),
+        (np.uint16((RAMP * 70_000).clip(max=65535)), None),
+        (np.int16((RAMP * 2 - 1) * 32767), None),
+        (np.int16(np.where(HOLE, -999, RAMP * -4000)), None),
+        (np.int32(np.where(HOLE, 65535, RAMP * 100_000)), None),
+    ],
+)
+def test_real_values_at_the_end_of_a_type_are_data(values, nodata):
+    results = run("messmap", PREDICTORS=[write("x.tif", values, nodata=nodata)])
+    assert np.isfinite(read(results["OUTPUT"])).all()
+
+
+def test_a_fill_value_is_named_in_the_log():
+    assert "65535 in x" in run("messmap", PREDICTORS=[packed("uint16", 65535, -5)])["log"]
+
+
+def test_an_open_option_is_obeyed(clean, others):
+    write("x.tif", holed(np.nan), (0, 1, 0, 0, 0, -1))
+    write_text("x.tfw", "0.1\n0\n0\n-0.1\n10.05\n49.95\n")
+    source = f"{Path('x.tif').absolute()}|option:GEOREF_SOURCES=WORLDFILE,INTERNAL"
+    np.testing.assert_array_equal(suitability([source, *others]), clean)
+
+
+@pytest.mark.parametrize(
+    ("name", "driver"), [("x.dat", "ENVI"), ("x.bil", "EHdr"), ("x.nc", "netCDF")]
+)
+@pytest.mark.parametrize("through_vrt", [False, True])
+def test_a_file_that_was_cut_short_is_refused(name, driver, through_vrt):
+    path = layer = write(name, FIRST, driver=driver)
+    if through_vrt:
+        layer = Path("x.vrt")
+        gdal.BuildVRT("x.vrt", [name])
+    run("messmap", PREDICTORS=[layer])
+    os.truncate(path, path.stat().st_size - 8)
+    assert "cut short" in refusal("messmap", PREDICTORS=[layer])
+
+
+@pytest.mark.parametrize(
+    ("wests", "columns", "expected"),
+    [
+        ((-180, 0), (36, 36), (-180, 36)),
+        ((0, 0, -180), (36, 36, 36), (-180, 36)),
+        ((0, 0, -40), (36, 36, 9), (-40, 9)),
+        ((0, -120), (36, 5), (-120, 5)),
+        ((230, -120), (9, 5), (-120, 5)),
+        ((-180, -180, 150), (36, 36, 8), (150, 8)),
+    ],
+)
+@pytest.mark.parametrize("south_up", [False, True])
+def test_longitudes_from_0_beside_longitudes_from_minus_180(wests, columns, expected, south_up):
+    world = climate(shape=(12, 36))
+
+    def layer(name, values, west, count, flip=False):
+        values = np.roll(values, -west // 10, axis=1)[:, :count]
+        if flip:
+            return write(name, values[::-1], (west, 10, 0, -60, 0, 10))
+        return write(name, values, (west, 10, 0, 60, 0, -10))
+
+    mixed = [layer(f"{i}.tif", *own, south_up) for i, own in enumerate(zip(world, wests, columns))]
+    alike = [layer(f"alike{i}.tif", world[i], *expected) for i in range(len(wests))]
+    ours, theirs = (run("messmap", PREDICTORS=own)["OUTPUT"] for own in (mixed, alike))
+    np.testing.assert_array_equal(read(ours), read(theirs))
+    assert gdal.Open(ours).GetGeoTransform() == gdal.Open(theirs).GetGeoTransform()
+
+
+@pytest.mark.parametrize(("west", "other"), [(-180, 0), (0, -180)])
+@pytest.mark.parametrize("epsg", [4326, None])
+def test_both_hemispheres_are_resampled(west, other, epsg):
+    first, second = climate(predictors=2, shape=(12, 36))
+    coarse = write("a.tif", first, (west, 10, 0, 60, 0, -10), epsg)
+    fine = np.roll(second, 18, axis=1).repeat(2, 0).repeat(2, 1)
+    mixed = [coarse, write("b.tif", fine, (other, 5, 0, 60, 0, -5), epsg)]
+    alike = [coarse, write("c.tif", second, (west, 10, 0, 60, 0, -10))]
+    ours, theirs = (run("messmap", PREDICTORS=own, WARP=True)["OUTPUT"] for own in (mixed, alike))
+    np.testing.assert_array_equal(read(ours), read(theirs))
+
+
+def test_only_novelty_classes_can_mask_a_map(small):
+    layers = small["PREDICTORS"]
+    maps = run("purvmap", PREDICTORS=layers, MESS="m.tif", CLASSES="c.tif", LIMITING_PAIR="p.tif")
+    assert run("masknovel", INPUT=layers[0], CLASSES=maps["CLASSES"])["MASKED_SHARE"] == 0
+    for name in ("MESS", "OUTPUT", "LIMITING_PAIR"):
+        assert "novelty classes" in refusal("masknovel", INPUT=layers[0], CLASSES=maps[name])
 
 
 def test_a_multi_band_file(clean):
