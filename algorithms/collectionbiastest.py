@@ -11,7 +11,6 @@ from ..core.arrays import Floats
 from ..core.errors import NicheCheckError
 from ..core.models.distribution import Protocol, fit_distribution
 from ..core.nulltests.collection_bias import BiasResult, collection_bias_test, predictor_bias
-from ..core.nulltests.significance import check_replicates
 from ..layers.output.styles import sequential
 from ..layers.output.vectors import Rows
 from ..layers.rasters.stack import Block
@@ -21,9 +20,10 @@ from .framework import parameters as p
 from .framework.base import SIGNIFICANCE, Algorithm
 from .framework.job import Job
 from .framework.outputs import Outputs
-from .steps import areas, collections, modelling, nulls, predictors, procedure, records
+from .steps import areas, collections, nulls, predictors, procedure, records, study_area
 from .steps.mapping import Maps, over_blocks
 from .steps.null_tables import null_values_table
+from .steps.study_area import StudyAreaData
 
 BY_PREDICTOR = {"predictor": str, "mean_shift": float, "ks_distance": float, "range_share": float}
 
@@ -83,45 +83,50 @@ class CollectionBiasTest(Algorithm):
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
         if not collections.are_given(job):
             raise NicheCheckError("Give COLLECTIONS or COLLECTION_RASTER: where collectors went.")
-        replicates, alpha = job.integer("REPLICATES"), job.number("ALPHA")
-        check_replicates(replicates, alpha)
-        procedure.read(job)
-        setting = modelling.setting(job, predictors.read(job), None, job.progress(0, 10))
-        area, collected = setting.pools["area"], setting.pools["collections"]
+        replicates, alpha = nulls.read_level(job)
+        method = procedure.read(job)
+        area = study_area.read(job, predictors.read(job), method, job.progress(0, 10))
+        everywhere, collected = area.pools["area"], area.pools["collections"]
         with job.threads() as executor:
             result = collection_bias_test(
-                setting.study,
+                area.study,
                 collected,
-                area,
+                everywhere,
                 replicates=replicates,
                 alpha=alpha,
                 executor=executor,
                 progress=job.progress(10, 85),
             )
-        modelling.warn_of_fits(job, [result.observed, result.nulls])
+        nulls.warn_of_fits(job, [result.observed, result.nulls])
         if len(result.tested) < collected.size:
             job.note(
                 f"A sample of {len(result.tested):,} collection cells was tested, "
                 "so that they do not swamp the background."
             )
 
-        outputs.table("OUTPUT", _table(result, collected.size, area.size))
+        outputs.table("OUTPUT", _table(result, collected.size, everywhere.size))
         outputs.table(
             "NULL_VALUES", null_values_table([("area", len(result.tested), None, result.nulls)])
         )
         by_predictor = (
-            _by_predictor(job, setting)
-            if "REPORT" in outputs or "PREDICTOR_BIAS" in outputs
-            else []
+            _by_predictor(job, area) if "REPORT" in outputs or "PREDICTOR_BIAS" in outputs else []
         )
         outputs.table("PREDICTOR_BIAS", Rows(BY_PREDICTOR, by_predictor))
         if "EFFORT" in outputs or "BIAS_MAP" in outputs:
-            _write_maps(job, outputs, setting, result)
+            _write_maps(job, outputs, area, result)
         if "REPORT" in outputs:
-            run = modelling.run_of(job, setting)
+            run = area.for_report(job)
             outputs.text(
                 "REPORT",
-                bias_report(run, result, collected.size, by_predictor, setting.collection_map()),
+                bias_report(
+                    run,
+                    replicates,
+                    alpha,
+                    result,
+                    collected.size,
+                    by_predictor,
+                    area.collection_map(),
+                ),
             )
         return {
             "BIASED": int(result.biased),
@@ -145,36 +150,34 @@ def _table(result: BiasResult, cells: int, area_cells: int) -> Rows:
     return Rows({name: type(value) for name, value in row.items()}, [list(row.values())])
 
 
-def _by_predictor(job: Job, setting: modelling.Setting) -> list[tuple[Any, ...]]:
-    collected, area = (setting.pools[name].cells.values.T for name in ("collections", "area"))
+def _by_predictor(job: Job, area: StudyAreaData) -> list[tuple[Any, ...]]:
+    collected, everywhere = (area.pools[name].cells.values.T for name in ("collections", "area"))
     rows = []
-    for index, name in enumerate(setting.stack.names):
+    for index, name in enumerate(area.stack.names):
         job.heartbeat()
         bias = predictor_bias(
-            collected[index], area[index], categorical=index in setting.stack.categorical
+            collected[index], everywhere[index], categorical=index in area.stack.categorical
         )
         rows.append((name, *astuple(bias)))
     return rows
 
 
-def _write_maps(job: Job, outputs: Outputs, setting: modelling.Setting, result: BiasResult) -> None:
-    pool = setting.pools["effort"]
+def _write_maps(job: Job, outputs: Outputs, area: StudyAreaData, result: BiasResult) -> None:
+    pool = area.pools["effort"]
     weights = np.asarray(pool.weights)
-    maps = Maps(outputs, setting.stack, setting.region)
+    maps = Maps(outputs, area.stack, area.region)
     maps.add("EFFORT", ["collection effort"], ramp=sequential(0, float(weights.max())))
     maps.add("BIAS_MAP", ["collection bias"], ramp=sequential(0, 1))
-    model = fit_distribution(setting.study, result.tested, Protocol(importance=False))
+    model = fit_distribution(area.study, result.tested, Protocol(importance=False))
 
     def effort(block: Block) -> Floats:
-        if setting.effort_raster:
-            return read_effort(setting.effort_raster, block)
+        if area.effort_raster:
+            return read_effort(area.effort_raster, block)
         ids = block.ids
         return weights.take(pool.cells.ids.searchsorted(ids), mode="clip") * pool.cells.holds(ids)
 
     def bias(block: Block) -> Floats:
         return model.predict(block.values.T)[0] if "BIAS_MAP" in outputs else np.zeros(0)
 
-    for block, favoured in over_blocks(
-        job, setting.stack, setting.region, bias, job.progress(85, 97)
-    ):
+    for block, favoured in over_blocks(job, area.stack, area.region, bias, job.progress(85, 97)):
         maps.write(block, EFFORT=effort(block), BIAS_MAP=favoured)

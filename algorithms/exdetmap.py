@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ..core.novelty.exdet import NO_PREDICTOR, ExDet
+from ..core.novelty.exdet import ExDet
 from ..layers.output.styles import CLASS_COLOURS, EXDET_RAMP, named_classes
 from ..reports.novelty import exdet_report
 from .framework import parameters as p
 from .framework.base import PROJECTION, Algorithm
 from .framework.job import Job
 from .framework.outputs import Outputs
-from .steps import novelty
+from .steps import novelty, predictors
 
 
 class ExDetMap(Algorithm):
@@ -53,9 +53,8 @@ class ExDetMap(Algorithm):
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
-        transfer = novelty.Transfer(job, outputs)
-        names, maps = transfer.stack.names, transfer.maps
-        exdet = ExDet(transfer.training)
+        area, maps = novelty.read(job, outputs, predictors.read(job))
+        names, exdet = area.stack.names, ExDet(area.training)
         if exdet.rank < len(names):
             note = (
                 f"The {len(names)} predictors have rank {exdet.rank} at float32 precision, "
@@ -73,20 +72,13 @@ class ExDetMap(Algorithm):
             classes=[(0, CLASS_COLOURS[0], "familiar"), *named_classes(names)],
         )
 
-        # For each predictor, the cells where it leads by range and by combination.
-        leads, off_relation = np.zeros((2, len(names)), int), 0
-        for block, found in transfer.blocks(exdet.score, correlated="REPORT" in outputs):
-            maps.write(
-                block,
-                OUTPUT=found.combined,
-                NT1=found.nt1,
-                NT2=found.nt2,
-                LIMITING_PREDICTOR=found.influential + 1,
-            )
-            novel = found.influential != NO_PREDICTOR
-            for row, cells in zip(leads, (found.nt1 < 0, novel & (found.nt1 == 0))):
-                row += np.bincount(found.influential[cells], minlength=len(names))
+        projected, off_relation = novelty.NoveltyPass(job, area, maps), 0
+        blocks = projected.blocks([exdet], job.progress(35, 90), correlated="REPORT" in outputs)
+        for block, (found,) in blocks:
+            maps.write(block, OUTPUT=found.score, LIMITING_PREDICTOR=found.limiting + 1)
+            maps.write(block, NT1=found.nt1, NT2=found.nt2)
             off_relation += int(np.count_nonzero(found.off_relation))
+        (leads,) = projected.flagged
         if off_relation:
             job.warn(
                 f"{off_relation:,} cells break that exact relation, which NT2 cannot measure. "
@@ -95,7 +87,7 @@ class ExDetMap(Algorithm):
         if "REPORT" in outputs:
             outputs.text(
                 "REPORT",
-                exdet_report(transfer.run(), exdet.rank, leads, maps.previews["OUTPUT", 0]),
+                exdet_report(projected.for_report(), exdet.rank, leads, maps.previews["OUTPUT", 0]),
             )
-        by_range, by_combination = (leads.sum(axis=1) / transfer.projection.count).tolist()
+        by_range, by_combination = (leads.sum(axis=1) / projected.moments.count).tolist()
         return {"NT1_NOVEL_SHARE": by_range, "NT2_NOVEL_SHARE": by_combination, "RANK": exdet.rank}

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..core import limits
-from ..core.models.distribution import OUTPUT_FORMS, THRESHOLDS, Protocol
+from ..core.models.distribution import THRESHOLDS, Distribution, Protocol
+from ..core.models.model import OUTPUT_FORMS
+from ..core.models.species import SpeciesModel
 from ..layers.output.vectors import Rows
-from ..reports.distribution import MappedSpecies, distribution_report
+from ..reports.distribution import MapSettings, distribution_report
 from .framework import parameters as p
 from .framework.base import PROJECTION, Algorithm
 from .framework.job import Job
 from .framework.outputs import Outputs
-from .steps import areas, modelling, predictors, procedure, projection, records
+from .steps import areas, predictors, procedure, projection, records, species_maps, study_area
 from .steps.mapping import Maps
-from .steps.species_maps import fit_species, map_species
 
 FIGURES = (
     "auc",
@@ -120,35 +121,32 @@ class MaxentMap(Algorithm):
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
-        protocol = _protocol(job, outputs)
+        method, protocol = procedure.read(job), _protocol(job, outputs)
         stack = predictors.read(job)
         projected = projection.read(job, stack)
-        setting, records, cells = modelling.species_setting(job, stack, job.progress(0, 10))
+        area, placed, cells = study_area.read_with_species(job, stack, method, job.progress(0, 10))
         limits.MAPPED_MODELS.check(len(cells) * protocol.runs)
-        species = fit_species(job, setting, records, cells, protocol)
-        fitted = [own for own in species if own.distribution]
+        species = species_maps.fit_each(job, area, placed, cells, protocol)
+        fitted = {model.name: model.distribution for model in species if model.distribution}
 
-        maps = Maps(outputs, projected, setting.region if projected is stack else None)
-        map_species(job, maps, setting, fitted, protocol)
-        outputs.table("SUMMARY", _summary(species))
-        outputs.table("IMPORTANCE", _importance(fitted, stack.names))
+        maps = Maps(outputs, projected, area.region if projected is stack else None)
+        present_shares = species_maps.map_each(job, maps, area, fitted)
+        outputs.table("SUMMARY", _summary(species, present_shares))
+        outputs.table("IMPORTANCE", _importance(fitted))
         if "REPORT" in outputs:
-            settings = job.text("THRESHOLD"), job.number("BUFFER_KM"), projected is not stack
+            mapping = MapSettings(
+                protocol, job.text("THRESHOLD"), job.number("BUFFER_KM"), projected is not stack
+            )
+            pictures = list(maps.previews.values())
             report = distribution_report(
-                modelling.run_of(job, setting),
-                protocol,
-                species,
-                list(maps.previews.values()),
-                *settings,
+                area.for_report(job), mapping, species, present_shares, pictures
             )
             outputs.text("REPORT", report)
-        return {"MAPPED": len(fitted)} | (
-            {"AUC": fitted[0].summary["auc"]} if len(species) == 1 else {}
-        )
+        single = {"AUC": species[0].summary["auc"]} if len(species) == 1 else {}
+        return {"MAPPED": len(fitted)} | single
 
 
 def _protocol(job: Job, outputs: Outputs) -> Protocol:
-    procedure.read(job)
     runs, test_percent = job.integer("RUNS"), job.number("TEST_PERCENT")
     limits.MAPPED_MODELS.check(runs)
     if runs > 1 and not test_percent:
@@ -162,18 +160,23 @@ def _protocol(job: Job, outputs: Outputs) -> Protocol:
     )
 
 
-def _summary(species: Sequence[MappedSpecies]) -> Rows:
+def _summary(species: Sequence[SpeciesModel], present_shares: Mapping[str, float]) -> Rows:
     columns: dict[str, type] = {"species": str, "cells": int, **dict.fromkeys(FIGURES, float)}
     columns |= {"present_share": float, "status": str, "features": str, "band": int}
-    rows = ({**vars(own), **own.summary, "species": own.name} for own in species)
-    return Rows(columns, ([row.get(column) for column in columns] for row in rows))
+    bands = {name: band for band, name in enumerate(present_shares, 1)}
+
+    def row(model: SpeciesModel) -> list[Any]:
+        cells = {**vars(model), **model.summary, "species": model.name}
+        cells |= {"present_share": present_shares.get(model.name), "band": bands.get(model.name)}
+        return [cells.get(column) for column in columns]
+
+    return Rows(columns, map(row, species))
 
 
-def _importance(fitted: Sequence[MappedSpecies], predictors: Sequence[str]) -> Rows:
+def _importance(fitted: Mapping[str, Distribution]) -> Rows:
     rows = (
-        (own.name, *pair)
-        for own in fitted
-        if own.distribution
-        for pair in zip(predictors, own.distribution.importance)
+        (species, predictor, importance)
+        for species, distribution in fitted.items()
+        for predictor, importance in zip(distribution.names, distribution.importance)
     )
     return Rows({"species": str, "predictor": str, "importance": float}, rows)

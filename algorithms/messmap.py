@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
 from ..core.novelty.mess import Mess
 from ..layers.output.styles import NOVELTY_RAMP, named_classes
 from ..reports.novelty import mess_report
@@ -38,19 +36,17 @@ class MessMap(Algorithm):
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
-        transfer = novelty.Transfer(job, outputs)
-        names, maps = transfer.stack.names, transfer.maps
-        mess = Mess(transfer.training, names, job.number("ENVELOPE"))
+        area, maps = novelty.read(job, outputs, predictors.read(job))
+        names, envelope = area.stack.names, job.number("ENVELOPE")
+        mess = Mess(area.training, names, envelope)
         maps.add("OUTPUT", ["MESS"], ramp=NOVELTY_RAMP, shown=1)
         maps.add("LIMITING_PREDICTOR", ["limiting predictor"], classes=named_classes(names))
 
-        novel, flagged = 0, np.zeros(len(names), int)
-        for block, scores in transfer.blocks(mess.score):
-            maps.write(block, OUTPUT=scores.score, LIMITING_PREDICTOR=scores.limiting + 1)
-            novel += int(np.count_nonzero(scores.score < 0))
-            flagged += scores.flagged
+        projected = novelty.NoveltyPass(job, area, maps)
+        for block, (found,) in projected.blocks([mess], job.progress(35, 90)):
+            maps.write(block, OUTPUT=found.score, LIMITING_PREDICTOR=found.limiting + 1)
+        (novel,), (flagged,) = projected.novel, projected.flagged
         if "REPORT" in outputs:
-            outputs.text(
-                "REPORT", mess_report(transfer.run(), novel, flagged, maps.previews["OUTPUT", 0])
-            )
-        return {"MESS_NOVEL_SHARE": novel / transfer.projection.count}
+            run = projected.for_report(envelope)
+            outputs.text("REPORT", mess_report(run, novel, flagged, maps.previews["OUTPUT", 0]))
+        return {"MESS_NOVEL_SHARE": novel / projected.moments.count}

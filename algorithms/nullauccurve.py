@@ -14,8 +14,6 @@ from ..core.nulltests.critical_curve import (
     judge_models,
     null_points,
 )
-from ..core.nulltests.significance import check_replicates
-from ..core.sampling.pools import NULLS
 from ..layers.output.vectors import Rows
 from ..layers.records.fitted_models import read_fitted_models
 from ..reports.curve import curve_report
@@ -23,7 +21,16 @@ from .framework import parameters as p
 from .framework.base import SIGNIFICANCE, Algorithm
 from .framework.job import Job
 from .framework.outputs import Outputs
-from .steps import areas, collections, modelling, null_tables, nulls, predictors, procedure, records
+from .steps import (
+    areas,
+    collections,
+    null_tables,
+    nulls,
+    predictors,
+    procedure,
+    records,
+    study_area,
+)
 
 MODEL_COLUMNS = {"SPECIES": "name", "CELLS": "sample size", "AUC": "training AUC"}
 
@@ -56,7 +63,7 @@ class NullAucCurve(Algorithm):
                 "Whole numbers with commas between them. The default is the paper's.",
                 sizes,
             ),
-            nulls.choice(NULLS[:3]),
+            nulls.choice(per_species=False),
             nulls.replicates(),
             p.table(
                 "MODELS",
@@ -100,19 +107,18 @@ class NullAucCurve(Algorithm):
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
         chosen_nulls, sizes = nulls.read(job), _sizes(job.words("SIZES"))
-        replicates, alpha = job.integer("REPLICATES"), job.number("ALPHA")
-        check_replicates(replicates, alpha)
-        procedure.read(job)
+        replicates, alpha = nulls.read_level(job)
+        method = procedure.read(job)
         models = []
         if job.has("MODELS"):
             chosen = [job.text(f"MODELS_{role}_FIELD") for role in MODEL_COLUMNS]
             models = read_fitted_models(job.inputs.tables["MODELS"][0], chosen)
-        setting = modelling.setting(job, predictors.read(job), None, job.progress(0, 5))
-        pools = setting.pools_for(chosen_nulls)
+        area = study_area.read(job, predictors.read(job), method, job.progress(0, 5))
+        pools = area.pools_for(chosen_nulls)
         wanted = sizes + [model.cells for model in models if model.is_testable]
         with job.threads() as executor:
             points = null_points(
-                setting.study,
+                area.study,
                 pools,
                 wanted,
                 replicates=replicates,
@@ -134,8 +140,9 @@ class NullAucCurve(Algorithm):
         ]
         outputs.table("NULL_VALUES", null_tables.null_values_table(distributions))
         if "REPORT" in outputs:
+            run = area.for_report(job)
             outputs.text(
-                "REPORT", curve_report(modelling.run_of(job, setting), pools, curve, verdicts)
+                "REPORT", curve_report(run, replicates, alpha, chosen_nulls, curve, verdicts)
             )
         return null_tables.verdict_counts(verdicts)
 
@@ -151,7 +158,7 @@ def _sizes(words: Sequence[str]) -> list[int]:
 
 
 def _warn(job: Job, points: Sequence[CurvePoint]) -> None:
-    modelling.warn_of_fits(job, [point.sets for point in points if point.sets])
+    nulls.warn_of_fits(job, [point.sets for point in points if point.sets])
     smallest = {point.null: point.cells for point in reversed(points) if not point.sets}
     for null, cells in smallest.items():
         job.warn(

@@ -5,19 +5,29 @@ from __future__ import annotations
 from typing import Any
 
 from ..core.models.evaluation import STATISTICS
-from ..core.nulltests.significance import check_replicates
+from ..core.models.species import OK
 from ..core.nulltests.simulation import Experiment, check_statistic
-from ..core.nulltests.species import OK, SpeciesResult, null_model_test
+from ..core.nulltests.species import SpeciesResult, clustering, null_model_test
 from ..core.parallel.cluster import cluster
 from ..core.sampling.cells import Cells
-from ..core.sampling.pools import NULLS, Pool
+from ..core.sampling.pools import Pool
 from ..layers.output.styles import verdict_style
-from ..reports.nullmodel import null_model_report
+from ..reports.nullmodel import PICTURED_SETS, PICTURED_SPECIES, null_model_report
 from .framework import parameters as p
 from .framework.base import SIGNIFICANCE, Algorithm
 from .framework.job import Job
 from .framework.outputs import Outputs
-from .steps import areas, collections, modelling, null_tables, nulls, predictors, procedure, records
+from .steps import (
+    areas,
+    collections,
+    null_tables,
+    nulls,
+    predictors,
+    procedure,
+    records,
+    study_area,
+)
+from .steps.study_area import StudyAreaData
 
 LOGGED_SPECIES = 50
 
@@ -50,7 +60,7 @@ class NullModelTest(Algorithm):
             records.species(),
             collections.table(),
             areas.study_area(),
-            nulls.choice(NULLS),
+            nulls.choice(),
             nulls.replicates(),
             *p.advanced(
                 *predictors.categorical(),
@@ -99,23 +109,23 @@ class NullModelTest(Algorithm):
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
         chosen_nulls, statistic = nulls.read(job), job.text("STATISTIC")
-        check_replicates(job.integer("REPLICATES"), job.number("ALPHA"))
-        check_statistic(statistic, procedure.read(job).engine)
+        (replicates, alpha), method = nulls.read_level(job), procedure.read(job)
+        check_statistic(statistic, method.engine)
         with cluster(job.text("SCHEDULER")) if job.has("SCHEDULER") else job.threads() as executor:
-            setting, records, species = modelling.species_setting(
-                job, predictors.read(job), job.progress(0, 10)
+            area, records, species = study_area.read_with_species(
+                job, predictors.read(job), method, job.progress(0, 10)
             )
             if statistic == "withheld" or "spatial" in chosen_nulls:
-                species = {name: setting.located(cells) for name, cells in species.items()}
+                species = {name: area.located(cells) for name, cells in species.items()}
             pools = job.cancellable(
-                lambda: setting.pools_for(chosen_nulls, located=statistic == "withheld")
+                lambda: area.pools_for(chosen_nulls, located=statistic == "withheld")
             )
             results = null_model_test(
-                setting.study,
+                area.study,
                 species,
                 pools,
-                replicates=job.integer("REPLICATES"),
-                alpha=job.number("ALPHA"),
+                replicates=replicates,
+                alpha=alpha,
                 min_cells=job.integer("MIN_CELLS"),
                 statistic=statistic,
                 executor=executor,
@@ -130,14 +140,16 @@ class NullModelTest(Algorithm):
         outputs.table("POINTS", null_tables.points_table(results, records))
         outputs.style("POINTS", verdict_style())
         if "REPORT" in outputs:
-            outputs.text("REPORT", _report(job, setting, pools, species, results))
+            outputs.text("REPORT", _report(job, area, pools, species, results))
         single = {"AUC": results[0].observed.get("auc"), "P_VALUE": results[0].p_value}
         return null_tables.verdict_counts(results) | (single if len(results) == 1 else {})
 
 
 def _log(job: Job, results: list[SpeciesResult], distributions: list[null_tables.NullSets]) -> None:
-    modelling.warn_of_fits(
-        job, [result.own for result in results if result.own] + [own[-1] for own in distributions]
+    nulls.warn_of_fits(
+        job,
+        [result.own_fit for result in results if result.own_fit]
+        + [sets for *_, sets in distributions],
     )
     for result in results[:LOGGED_SPECIES]:
         outcome = result.status
@@ -151,11 +163,24 @@ def _log(job: Job, results: list[SpeciesResult], distributions: list[null_tables
 
 def _report(
     job: Job,
-    setting: modelling.Setting,
+    area: StudyAreaData,
     pools: dict[str, Pool],
     species: dict[str, Cells],
     results: list[SpeciesResult],
 ) -> str:
-    experiment = Experiment(setting.study, pools, job.text("STATISTIC"))
-    run = modelling.run_of(job, setting)
-    return null_model_report(run, experiment, species, results, setting.collection_map())
+    experiment = Experiment(area.study, pools, job.text("STATISTIC"))
+    replicates, alpha = nulls.read_level(job)
+    distances = {}
+    for result in [result for result in results if "spatial" in result.nulls][:PICTURED_SPECIES]:
+        job.heartbeat()
+        cells = species[result.name]
+        distances[result.name] = clustering(experiment, cells, replicates, PICTURED_SETS)
+    return null_model_report(
+        area.for_report(job),
+        replicates,
+        alpha,
+        experiment,
+        results,
+        distances,
+        area.collection_map(),
+    )

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 
 from ..core.arrays import Floats, Ints
+from ..core.novelty.measure import Novelty
 from ..core.novelty.mess import Mess
+from ..core.novelty.moments import Moments
 from ..core.novelty.purv import CLASSES, DIRECTIONS, Purv, novelty_classes, ordered_pairs
 from ..layers.output.rasters import RasterWriter
 from ..layers.output.styles import (
@@ -20,12 +22,15 @@ from ..layers.output.styles import (
     zone_style,
 )
 from ..layers.output.vectors import Rows, polygons_of
+from ..layers.rasters.stack import Block
 from ..reports.novelty import purv_report
 from .framework import parameters as p
 from .framework.base import PROJECTION, Algorithm
 from .framework.job import Job
 from .framework.outputs import Outputs
 from .steps import novelty, predictors
+from .steps.mapping import Maps
+from .steps.training_area import TrainingArea
 
 ZONE_METHODS = ("PURV", "MESS")
 
@@ -104,10 +109,12 @@ class PurvMap(Algorithm):
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
         direction, envelope = job.text("DIRECTION"), job.number("ENVELOPE")
-        transfer = novelty.Transfer(job, outputs, lambda count: ordered_pairs(count, direction))
-        names, maps = transfer.stack.names, transfer.maps
-        purv = Purv(transfer.training, names[: transfer.continuous], envelope, direction)
-        mess = Mess(transfer.training, names, envelope)
+        stack = predictors.read(job)
+        continuous = stack.names[: len(stack.names) - len(stack.categorical)]
+        ordered_pairs(len(continuous), direction)
+        (area, maps), names = novelty.read(job, outputs, stack), stack.names
+        purv = Purv(area.training, continuous, envelope, direction)
+        mess = Mess(area.training, names, envelope)
         if len(purv.flat):
             job.note(
                 "These pairs have no residual range, so any departure scores -100: "
@@ -124,19 +131,31 @@ class PurvMap(Algorithm):
         maps.add("LIMITING_PAIR", ["limiting pair"], classes=named_classes(purv.names))
         maps.add("LIMITING_PREDICTOR", ["limiting predictor"], classes=named_classes(names))
 
-        counts, flagged = _map_scores(outputs, transfer, purv, mess)
+        projected = novelty.NoveltyPass(job, area, maps)
+        correlated = "PAIRS" in outputs or "REPORT" in outputs
+        counts = _write_scores(
+            outputs,
+            maps,
+            projected.blocks([purv, mess], job.progress(35, 80), correlated=correlated),
+        )
         if "RESIDUALS" in outputs:
-            _map_residuals(job, transfer, purv)
+            _map_residuals(job, maps, purv)
         outputs.table(
             "ZONES", Rows({"method": str}, _zones(job, outputs), "Polygon", maps.stack.grid.crs)
         )
         outputs.style("ZONES", zone_style())
-        shares = flagged / counts.sum()
-        outputs.table("PAIRS", _pairs_table(transfer, purv, shares))
+        shares = projected.flagged[0] / counts.sum()
+        outputs.table("PAIRS", _pairs_table(area, projected.moments, purv, shares))
         if "REPORT" in outputs:
             outputs.text(
                 "REPORT",
-                purv_report(transfer.run(), purv, counts, shares, list(maps.previews.values())),
+                purv_report(
+                    projected.for_report(envelope),
+                    purv,
+                    counts,
+                    shares,
+                    list(maps.previews.values()),
+                ),
             )
         return {
             "PURV_NOVEL_SHARE": float(counts[[2, 3]].sum() / counts.sum()),
@@ -144,12 +163,11 @@ class PurvMap(Algorithm):
         }
 
 
-def _map_scores(
-    outputs: Outputs, transfer: novelty.Transfer, purv: Purv, mess: Mess
-) -> tuple[Ints, Ints]:
-    """Write the maps. Returns the cells in each class, and the cells that each pair flags."""
-    maps = transfer.maps
-    counts, flagged = np.zeros(len(CLASSES), int), np.zeros(len(purv.names), int)
+def _write_scores(
+    outputs: Outputs, maps: Maps, blocks: Iterable[tuple[Block, list[Novelty]]]
+) -> Ints:
+    """Write the maps of PURV and MESS. Returns the cells in each class."""
+    counts = np.zeros(len(CLASSES), np.int64)
     with ExitStack() as files:
         masks = [
             files.enter_context(
@@ -160,27 +178,21 @@ def _map_scores(
             for name in ZONE_METHODS
             if "ZONES" in outputs
         ]
-        for block, (pairs, plain) in transfer.blocks(
-            lambda values: (purv.score(values), mess.score(values)),
-            correlated="PAIRS" in outputs or "REPORT" in outputs,
-            end=80,
-        ):
-            classes = novelty_classes(pairs.score, plain.score)
+        for block, (pairs, plain) in blocks:
+            classes = novelty_classes(pairs, plain)
             maps.write(block, OUTPUT=pairs.score, MESS=plain.score, CLASSES=classes)
             maps.write(
                 block, LIMITING_PAIR=pairs.limiting + 1, LIMITING_PREDICTOR=plain.limiting + 1
             )
             for mask, scores in zip(masks, (pairs, plain)):
                 novel = block.valid.copy()
-                novel[block.valid] = scores.score < 0
+                novel[block.valid] = scores.novel
                 mask.write_mask(block.window, novel)
             counts += np.bincount(classes, minlength=len(CLASSES))
-            flagged += pairs.flagged
-    return counts, flagged
+    return counts
 
 
-def _map_residuals(job: Job, transfer: novelty.Transfer, purv: Purv) -> None:
-    maps = transfer.maps
+def _map_residuals(job: Job, maps: Maps, purv: Purv) -> None:
     maps.add("RESIDUALS", purv.names, ramp=sequential(purv.low[0], purv.high[0]))
     for group, progress in maps.passes(len(purv.names), 4, job.progress(80, 90)):
         for block in maps.stack.blocks(maps.region, progress):
@@ -196,17 +208,19 @@ def _zones(job: Job, outputs: Outputs) -> Iterator[tuple[str, Any]]:
             yield name, polygon
 
 
-def _pairs_table(transfer: novelty.Transfer, purv: Purv, flagged_shares: Floats) -> Rows:
+def _pairs_table(
+    area: TrainingArea, projection: Moments, purv: Purv, flagged_shares: Floats
+) -> Rows:
     response, explanatory = purv.pairs.T
-    names = np.array(transfer.stack.names, object)
+    names = np.array(area.stack.names, object)
     raw_slope, raw_intercept = purv.raw_lines()
     numbers = {
         "slope": purv.slopes,
         "intercept": np.zeros(len(response)),
         "residual_min": purv.low,
         "residual_max": purv.high,
-        "r_training": transfer.training.moments.correlation[response, explanatory],
-        "r_projection": transfer.projection.correlation[response, explanatory],
+        "r_training": area.training.moments.correlation[response, explanatory],
+        "r_projection": projection.correlation[response, explanatory],
         "flagged_share": flagged_shares,
         "raw_slope": raw_slope,
         "raw_intercept": raw_intercept,

@@ -1,8 +1,10 @@
 """The science, on arrays. It needs numpy and scipy, and neither QGIS nor GDAL."""
 
 from .errors import NicheCheckError
+from .models.background import Background
 from .models.distribution import Protocol, fit_distribution
-from .models.study import Method, Study
+from .models.procedure import Method
+from .models.study import Study
 from .novelty.exdet import ExDet
 from .novelty.mess import Mess
 from .novelty.purv import Purv
@@ -11,11 +13,14 @@ from .nulltests.collection_bias import collection_bias_test
 from .nulltests.critical_curve import fit_curve, null_points
 from .nulltests.species import null_model_test
 from .parallel.cluster import cluster
-from .sampling.cells import Cells, sample_cells
+from .sampling.cells import Cells
+from .sampling.effort import collection_pools, count_effort
 from .sampling.pools import Pool
+from .sampling.samples import sample_cells
 from .sampling.spatial import SpatialPool
 
 __all__ = [
+    "Background",
     "Cells",
     "ExDet",
     "Mess",
@@ -28,6 +33,8 @@ __all__ = [
     "Study",
     "cluster",
     "collection_bias_test",
+    "collection_pools",
+    "count_effort",
     "fit_curve",
     "fit_distribution",
     "null_model_test",

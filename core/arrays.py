@@ -1,13 +1,20 @@
 """Names for the array types in signatures, and a few operations that numpy lacks."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[Any]
-Ints = NDArray[Any]
-Flags = NDArray[Any]
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Floats = NDArray[Any]
+    Ints = NDArray[Any]
+    Flags = NDArray[Any]
+else:
+    # numpy 1.20 has no NDArray.
+    Floats = Ints = Flags = np.ndarray
 
 
 def sum_products(subscripts: str, first: Floats, second: Floats) -> Floats:
@@ -29,16 +36,17 @@ def row_sums(table: Floats) -> Floats:
     return stages.sum(axis=1, dtype=np.float64) + table[:, whole:].sum(axis=1, dtype=np.float64)
 
 
-def count_below(rows: Floats, values: Floats) -> Ints:
+def count_below(rows: Floats, values: Floats, row_of: Ints | None = None) -> Ints:
     """For (..., rows, values), how many entries of each sorted row lie below each of its values.
 
-    One binary search serves all rows, since a call per row would keep the other threads waiting.
+    `row_of` gives each value's row, if they are not in rows themselves. One binary search serves
+    all rows, since a call per row would keep the other threads waiting.
 
     >>> count_below(np.array([[1, 2, 3], [4, 5, 9]]), np.array([[0, 3], [9, 10]])).tolist()
     [[0, 2], [2, 3]]
     """
     count, length = rows.shape
-    flat, start = rows.ravel(), np.arange(count)[:, None] * length
+    flat, start = rows.ravel(), (np.arange(count)[:, None] if row_of is None else row_of) * length
     position = np.broadcast_to(start, values.shape).copy()
     while length > 1:
         half = length // 2

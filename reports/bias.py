@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..core.nulltests.collection_bias import BiasResult
-from ..layers.output.rasters import Preview
+from .drawing import Picture
 from .methods import Run, cited_in, model_sentences, null_sentences
 from .null_figures import add_collection_map, histograms
 from .page import Page, percent
@@ -14,10 +14,12 @@ from .page import Page, percent
 
 def bias_report(
     run: Run,
+    replicates: int,
+    alpha: float,
     result: BiasResult,
     cells: int,
     by_predictor: Sequence[Sequence[Any]],
-    collection_map: Preview | None,
+    collection_map: Picture | None,
 ) -> str:
     """The whole page."""
     evidence = (
@@ -58,6 +60,6 @@ def bias_report(
     methods = (
         f"{tested} {cells:,} collection cells were modelled as one species, "
         "and the training AUC was tested. "
-        f"{model_sentences(run)} {null_sentences(run, ['area'])}"
+        f"{model_sentences(run)} {null_sentences(replicates, alpha, ['area'])}"
     )
     return page.finish(methods, cited_in(methods))

@@ -2,29 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
+from ..core.models.species import OK
 from ..core.nulltests.critical_curve import CurvePoint
-from ..core.nulltests.species import OK, SpeciesResult
+from ..core.nulltests.species import SpeciesResult
 from .methods import Run, cited_in, model_sentences, null_sentences
 from .null_figures import add_verdicts, auc_by_cells
 from .page import Page
 
 
 def curve_report(
-    run: Run, nulls: Iterable[str], curve: Sequence[CurvePoint], verdicts: Sequence[SpeciesResult]
+    run: Run,
+    replicates: int,
+    alpha: float,
+    nulls: Sequence[str],
+    curve: Sequence[CurvePoint],
+    verdicts: Sequence[SpeciesResult],
 ) -> str:
     """The whole page."""
-    nulls = list(nulls)
     page = Page("Null AUC curve", _verdict(nulls[-1], curve, verdicts), run.notes)
     page.heading("Critical AUC by number of cells")
     caption = (
         "Dashes are the critical values, "
         "and lines the curves fitted to each choice of feature classes."
     )
-    page.figure(
-        auc_by_cells(verdicts, curve), caption + " Circles are the fitted models." * bool(verdicts)
-    )
+    if verdicts:
+        caption += " Circles are the fitted models."
+    page.figure(auc_by_cells(verdicts, curve), caption)
     add_verdicts(page, verdicts, nulls)
     page.heading("Critical values")
     critical = {(point.cells, point.null): point.critical for point in curve}
@@ -36,19 +41,19 @@ def curve_report(
     methods = (
         f"Critical training AUCs were found for {len(sizes)} "
         f"numbers of cells from {min(sizes)} to {max(sizes)}. "
-        f"{model_sentences(run)} {null_sentences(run, nulls)} For each choice of feature classes, "
+        f"{model_sentences(run)} {null_sentences(replicates, alpha, nulls)} For each choice of feature classes, "
         "a polynomial of at most "
         "second degree in the logarithm of the number of cells was fitted by least squares."
-        + f" Fitted models were judged against '{nulls[-1]}' sets of exactly their own size."
-        * bool(verdicts)
     )
+    if verdicts:
+        methods += f" Fitted models were judged against '{nulls[-1]}' sets of their own size."
     return page.finish(methods, cited_in(methods))
 
 
 def _verdict(null: str, curve: Sequence[CurvePoint], verdicts: Sequence[SpeciesResult]) -> str:
     if verdicts:
-        tested = sum(own.status == OK for own in verdicts)
-        significant = sum(bool(own.significant) for own in verdicts)
+        tested = sum(model.status == OK for model in verdicts)
+        significant = sum(bool(model.significant) for model in verdicts)
         return (
             f"{significant:,} of the {tested:,} models judged "
             f"are significantly better than the '{null}' null. "
@@ -61,6 +66,5 @@ def _verdict(null: str, curve: Sequence[CurvePoint], verdicts: Sequence[SpeciesR
     return (
         f"To beat the '{null}' null, a model of {first.cells} "
         f"cells needs a training AUC above {first.critical:.3f}"
-        + f", and one of {last.cells} cells above {last.critical:.3f}" * (last is not first)
-        + "."
+        + ("." if last is first else f", and one of {last.cells} cells above {last.critical:.3f}.")
     )

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.models.distribution import ROC_SHARES, Distribution, Protocol, Response
-from ..layers.output.rasters import Preview
+from ..core.models.distribution import ROC_SHARES, Protocol
+from ..core.models.species import Regression, SpeciesModel, auc_by_area
 from ..layers.output.styles import sequential
-from .drawing import label, map_figure, plots, png
+from .drawing import Picture, label, map_figure, plots, png
 from .methods import Run, cited_in, model_sentences
 from .page import Page, percent
 
@@ -23,42 +23,31 @@ THRESHOLD_WORDS = {
 }
 
 
-@dataclass
-class MappedSpecies:
-    """One species, filled in as it is fitted and mapped."""
+@dataclass(frozen=True)
+class MapSettings:
+    """How the species were mapped."""
 
-    name: str
-    cells: int
-    status: str
-    distribution: Distribution | None = None
-    features: str | None = None
-    responses: list[Response] = field(default_factory=list)
-    band: int | None = None
-    present_share: float | None = None
-
-    @property
-    def summary(self) -> dict[str, float]:
-        """See `Distribution`. Empty if there is no model."""
-        return self.distribution.summary if self.distribution else {}
+    protocol: Protocol
+    threshold: str
+    buffer_km: float
+    is_projected: bool
 
 
 def distribution_report(
     run: Run,
-    protocol: Protocol,
-    species: Sequence[MappedSpecies],
-    previews: Sequence[Preview],
-    threshold: str,
-    buffer_km: float,
-    projected: bool,
+    settings: MapSettings,
+    species: Sequence[SpeciesModel],
+    present_shares: Mapping[str, float],
+    pictures: Sequence[Picture],
 ) -> str:
     """The whole page."""
-    fitted = [own for own in species if own.distribution]
+    protocol, fitted = settings.protocol, [model for model in species if model.distribution]
     what = f"{len(fitted):,} species were mapped."
     if len(fitted) == 1:
         what = (
             f"{fitted[0].name} has a training AUC of {fitted[0].summary['auc']:.3f}, "
             "and is predicted present "
-            f"in {percent(fitted[0].present_share or 0)} of the mapped cells."
+            f"in {percent(present_shares[fitted[0].name])} of the mapped cells."
         )
     page = Page(
         "Distribution map",
@@ -69,25 +58,25 @@ def distribution_report(
     page.heading("Models")
     rows = [
         (
-            own.name,
-            own.cells,
-            own.features,
-            own.summary["auc"],
-            own.summary["test_auc"],
-            own.present_share,
+            model.name,
+            model.cells,
+            model.features,
+            model.summary["auc"],
+            model.summary["test_auc"],
+            present_shares[model.name],
         )
-        for own in fitted
+        for model in fitted
     ]
     page.table(
         ["Species", "Cells", "Features", "Training AUC", "Test AUC", "Share predicted present"],
         rows,
     )
-    if untested := [(own.name, own.status) for own in species if not own.distribution]:
+    if untested := [(model.name, model.status) for model in species if not model.distribution]:
         page.heading("Species without a map")
         page.table(["Species", "Reason"], untested)
-    if len({own.summary["max_sss_area"] for own in fitted}) >= 3:
+    if line := auc_by_area(fitted):
         page.heading("AUC against predicted area")
-        page.figure(*_auc_by_area(fitted))
+        page.figure(*_auc_by_area(fitted, line))
 
     detailed = fitted[:DETAILED_SPECIES]
     page.heading("Performance, importance and thresholds")
@@ -99,49 +88,51 @@ def distribution_report(
     for start in range(0, len(detailed), SPECIES_PER_TABLE):
         _add_table_one(page, run, detailed[start : start + SPECIES_PER_TABLE])
     page.heading("Maps")
-    page.gallery(_map(run, protocol, own, preview) for own, preview in zip(detailed, previews))
+    page.gallery(_map(run, protocol, model, picture) for model, picture in zip(detailed, pictures))
     page.heading("ROC and response curves")
     page.paragraph(
         "Each response varies one of the most important predictors, "
         "and holds the others at the presences' mean."
     )
-    for own in detailed:
+    for model in detailed:
         run.heartbeat()
-        page.figure(_curves(run, protocol, own), own.name)
-    methods = _methods(run, protocol, threshold, buffer_km, projected)
+        page.figure(_curves(run, protocol, model), model.name)
+    methods = _methods(run, settings)
     return page.finish(methods, cited_in(methods))
 
 
-def _add_table_one(page: Page, run: Run, species: Sequence[MappedSpecies]) -> None:
+def _add_table_one(page: Page, run: Run, species: Sequence[SpeciesModel]) -> None:
     """Table 1 of Engler & Rödder (2012)."""
-    importance = np.transpose([own.distribution.importance for own in species if own.distribution])
+    importance = np.transpose(
+        [model.distribution.importance for model in species if model.distribution]
+    )
     rows = [
-        [title, *(own.summary[key] for own in species)]
+        [title, *(model.summary[key] for model in species)]
         for key, title in (("auc", "Training AUC"), ("test_auc", "Test AUC"))
     ]
     rows += [
         [f"Importance of {name} (%)", *(f"{value:.1f}" for value in values)]
-        for name, values in zip(run.predictors, importance)
+        for name, values in zip(run.study.background.names, importance)
     ]
     rows += [
-        [f"Threshold: {title}", *(own.summary[key] for own in species)]
+        [f"Threshold: {title}", *(model.summary[key] for model in species)]
         for key, title in THRESHOLD_WORDS.items()
     ]
-    page.table(["", *(own.name for own in species)], rows)
+    page.table(["", *(model.name for model in species)], rows)
 
 
 def _map(
-    run: Run, protocol: Protocol, species: MappedSpecies, preview: Preview
+    run: Run, protocol: Protocol, species: SpeciesModel, picture: Picture
 ) -> tuple[bytes, str]:
     run.heartbeat()
-    highest = float(np.nan_to_num(preview.image).max()) if protocol.form == "raw" else 1
+    highest = float(np.nan_to_num(picture.image).max()) if protocol.form == "raw" else 1
     caption = (
         f"{species.name}: {protocol.form} suitability, from 0 (purple) to {highest:.2g} (yellow)."
     )
-    return map_figure(preview, sequential(0, highest), width=3.8, legend=False), caption
+    return map_figure(picture, sequential(0, highest), width=3.8, legend=False), caption
 
 
-def _curves(run: Run, protocol: Protocol, species: MappedSpecies) -> bytes:
+def _curves(run: Run, protocol: Protocol, species: SpeciesModel) -> bytes:
     roc, *others = plots(1.8, 1.9, 1 + len(species.responses), (0.55, 0.45, 0.08, 0.1))
     roc.plot([0, 1], [0, 1], color="#bbb", linewidth=1)
     for curve, name in zip(
@@ -153,26 +144,29 @@ def _curves(run: Run, protocol: Protocol, species: MappedSpecies) -> bytes:
     roc.legend(frameon=False, fontsize=7, loc="lower right", handlelength=1)
     label(roc, "share of background", "sensitivity")
     for axes, response in zip(others, species.responses):
-        draw = axes.bar if response.predictor in run.study.classes else axes.plot
+        draw = axes.bar if response.predictor in run.study.background.classes else axes.plot
         draw(response.levels, response.prediction, color="#1b7f3b")
         axes.set_ylim(0, None if protocol.form == "raw" else 1.02)
         axes.locator_params(nbins=3)
-        label(axes, run.predictors[response.predictor][-24:], "suitability" * (axes is others[0]))
+        label(
+            axes,
+            run.study.background.names[response.predictor][-24:],
+            "suitability" if axes is others[0] else "",
+        )
     return png(roc)
 
 
-def _auc_by_area(species: Sequence[MappedSpecies]) -> tuple[bytes, str]:
+def _auc_by_area(species: Sequence[SpeciesModel], line: Regression) -> tuple[bytes, str]:
     area, auc = np.array(
-        [(100 * own.summary["max_sss_area"], own.summary["auc"]) for own in species]
+        [(100 * model.summary["max_sss_area"], model.summary["auc"]) for model in species]
     ).T
-    slope, intercept = np.polyfit(area, auc, 1)
     (axes,) = plots(5.5, 3.4)
     axes.plot(area, auc, "o", markersize=4)
-    axes.plot(np.sort(area), intercept + slope * np.sort(area), color="#46525e")
+    axes.plot(np.sort(area), line.intercept + line.slope * np.sort(area), color="#46525e")
     label(axes, "background predicted present (%)", "training AUC")
-    fit = 1 - np.var(auc - slope * area) / (np.var(auc) or 1)
     caption = (
-        f"AUC = {intercept:.3f} {slope:+.4f} x area (R² = {fit:.2f}, {len(auc)} species), "
+        f"AUC = {line.intercept:.3f} {line.slope:+.4f} x area "
+        f"(R² = {line.r_squared:.2f}, {len(auc)} species), "
         "with the area at the maximum of sensitivity "
         "plus specificity. A widespread species cannot reach a high AUC, "
         "so no fixed AUC marks a good model."
@@ -180,26 +174,27 @@ def _auc_by_area(species: Sequence[MappedSpecies]) -> tuple[bytes, str]:
     return png(axes), caption
 
 
-def _methods(
-    run: Run, protocol: Protocol, threshold: str, buffer_km: float, projected: bool
-) -> str:
-    near = (
-        f"the cells within {buffer_km:g} km of each species' records (Engler & Rödder 2012), "
-        f"at most {len(run.study.background):,} of them"
-    )
-    splits = (
-        f" Results are means over {protocol.runs} runs, "
-        f"each with a random {protocol.test_percent:g}% of the cells held out for testing."
-    )
-    if protocol.runs == 1:
-        splits = f" A random {protocol.test_percent:g}% of the cells were held out for testing."
+def _methods(run: Run, settings: MapSettings) -> str:
+    protocol, near = settings.protocol, ""
+    if settings.buffer_km:
+        near = (
+            f"the cells within {settings.buffer_km:g} km of each species' records "
+            f"(Engler & Rödder 2012), at most {len(run.study.background):,} of them"
+        )
+    text = model_sentences(run, near)
+    held_out = f"random {protocol.test_percent:g}% of the cells"
+    if protocol.runs > 1:
+        text += (
+            f" Results are means over {protocol.runs} runs, "
+            f"each with a {held_out} held out for testing."
+        )
+    elif protocol.test_percent:
+        text += f" A {held_out} were held out for testing."
+    text += f" Suitability is on the {protocol.form} scale"
+    if settings.is_projected:
+        text += ", and was projected with predictors and features clamped to their training ranges"
     return (
-        model_sentences(run, near * bool(buffer_km))
-        + splits * bool(protocol.test_percent)
-        + f" Suitability is on the {protocol.form} scale"
-        + ", and was projected with predictors and features clamped to their training ranges"
-        * projected
-        + f". Presence was predicted from the threshold of {THRESHOLD_WORDS[threshold]}. "
-        "A predictor's importance is the fall "
-        "in training AUC when it is permuted, as a percentage of all such falls."
+        f"{text}. Presence was predicted from the threshold of "
+        f"{THRESHOLD_WORDS[settings.threshold]}. A predictor's importance is the fall in training "
+        "AUC when it is permuted, as a percentage of all such falls."
     )

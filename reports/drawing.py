@@ -4,18 +4,26 @@ from __future__ import annotations
 
 import io
 import warnings
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
+from ..core.arrays import Floats
 from ..core.dependencies import require
-from ..layers.crs import is_geographic
-from ..layers.output.rasters import Preview
 from ..layers.output.styles import Ramp
 
 DPI = 110
 MARGINS = (0.65, 0.5, 0.15, 0.15)
 """Inches left of, below, right of and above a plot. Fixing them spares a second drawing."""
+
+
+class Picture(Protocol):
+    """A raster, thinned to the size of a figure."""
+
+    image: Floats
+    bounds: tuple[float, float, float, float]
+    """West, south, east, north."""
+    is_geographic: bool
 
 
 def check_matplotlib() -> None:
@@ -35,10 +43,11 @@ def plots(
     axes = [
         figure.add_axes(((i + left / width) / count, below / height, *size)) for i in range(count)
     ]
-    for own in axes:
-        own.tick_params(labelsize=8)
-        own.spines[["top", "right"]].set_visible(False)
-        own.locator_params(nbins=5)
+    for plot in axes:
+        plot.tick_params(labelsize=8)
+        for side in ("top", "right"):
+            plot.spines[side].set_visible(False)
+        plot.locator_params(nbins=5)
     return axes
 
 
@@ -65,21 +74,21 @@ def png(axes: Any) -> bytes:
     return file.getvalue()
 
 
-def map_figure(preview: Preview, ramp: Ramp, *, width: float = 5.0, legend: bool = True) -> bytes:
+def map_figure(picture: Picture, ramp: Ramp, *, width: float = 5.0, legend: bool = True) -> bytes:
     """A raster in the colours of its QGIS style."""
     from matplotlib.colors import to_rgb
     from matplotlib.patches import Patch
 
-    west, south, east, north = preview.grid.bounds
+    west, south, east, north = picture.bounds
     middle = np.radians(np.clip((south + north) / 2, -75, 75))
-    aspect = 1 / np.cos(middle) if is_geographic(preview.grid.crs) else 1
+    aspect = 1 / np.cos(middle) if picture.is_geographic else 1
     height = np.clip((width - 0.8) * aspect * (north - south) / (east - west), 1.5, width)
-    beside = 3.4 * legend
+    beside = 3.4 if legend else 0
     (axes,) = plots(width + beside, height + 0.45, margins=(0.65, 0.3, 0.15 + beside, 0.15))
 
     stops, colours = [stop[0] for stop in ramp], np.array([to_rgb(stop[1]) for stop in ramp])
-    known = np.isfinite(preview.image)
-    channels = [np.interp(np.nan_to_num(preview.image), stops, channel) for channel in colours.T]
+    known = np.isfinite(picture.image)
+    channels = [np.interp(np.nan_to_num(picture.image), stops, channel) for channel in colours.T]
     image = (np.stack([*channels, known], axis=-1) * 255).astype(np.uint8)
     axes.imshow(image, extent=(west, east, south, north), aspect=aspect, interpolation="nearest")
     if legend:

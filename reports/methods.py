@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..core.models.maxent.rules import CLASS_NAMES, HINGE_FROM, QUADRATIC_FROM, feature_letters
 from ..core.models.study import Study
+from ..core.nulltests.nulls import NULLS
 
 REFERENCES = {
     "Beale et al. 2008": (
@@ -43,15 +44,6 @@ REFERENCES = {
         "of presence-only species distribution models. Ecography 30: 727-736."
     ),
 }
-NULL_WORDS = {
-    "area": "from the whole study area",
-    "collections": "from the collection cells",
-    "effort": "from the collection cells in proportion to collection effort",
-    "spatial": (
-        "by turning, mirroring and moving the species' own pattern of cells, after Beale et al. "
-        "2008"
-    ),
-}
 LIBRARY_WORDS = {
     "logistic": "logistic regression on linear and quadratic terms",
     "randomforest": "random forests",
@@ -63,11 +55,8 @@ LIBRARY_WORDS = {
 class Run:
     """The settings of a run that fits models."""
 
-    predictors: Sequence[str]
     study: Study
     area_cells: int
-    replicates: int
-    alpha: float
     notes: Sequence[str]
     heartbeat: Callable[[], None]
 
@@ -86,7 +75,7 @@ def cited_in(text: str) -> list[str]:
 
 def model_sentences(run: Run, background: str = "") -> str:
     """The method, the predictors, the background and the seed."""
-    study, method = run.study, run.study.method
+    prepared, method = run.study.background, run.study.method
     if method.engine in LIBRARY_WORDS:
         how = f"{LIBRARY_WORDS[method.engine]} (scikit-learn)"
         if method.engine == "logistic":
@@ -108,13 +97,10 @@ def model_sentences(run: Run, background: str = "") -> str:
             f"and a regularization multiplier of {method.regularization:g}"
         )
     used = sorted(
-        run.predictors[i] + " (categorical)" * (i in study.classes) for i in study.columns
+        f"{prepared.names[i]} (categorical)" if i in prepared.classes else prepared.names[i]
+        for i in prepared.columns
     )
-    sample = (
-        "all"
-        if len(study.background) == run.area_cells
-        else f"a random {len(study.background):,} of the"
-    )
+    sample = "all" if len(prepared) == run.area_cells else f"a random {len(prepared):,} of the"
     background = background or f"{sample} {run.area_cells:,} cells of the study area"
     return (
         f"Models were fitted in {software()} with {how}. The predictors were {', '.join(used)}. "
@@ -123,14 +109,14 @@ def model_sentences(run: Run, background: str = "") -> str:
     )
 
 
-def null_sentences(run: Run, nulls: Sequence[str]) -> str:
+def null_sentences(replicates: int, alpha: float, nulls: Sequence[str]) -> str:
     """How the null distributions were made and used."""
-    drawn = "; ".join(f"{NULL_WORDS[null]} ('{null}')" for null in nulls)
+    drawn = "; ".join(f"{NULLS[null].drawn} ('{null}')" for null in nulls)
     return (
-        f"Each null distribution came from {run.replicates:,} random sets of as many cells, "
+        f"Each null distribution came from {replicates:,} random sets of as many cells, "
         "fitted in the same way "
         f"(Raes & ter Steege 2007). Sets were drawn without replacement {drawn}. "
         "The one-sided p-value is "
-        f"(1 + null AUCs at or above the observed) / {run.replicates + 1:,}, "
-        f"and the significance level was {run.alpha:g}."
+        f"(1 + null AUCs at or above the observed) / {replicates + 1:,}, "
+        f"and the significance level was {alpha:g}."
     )

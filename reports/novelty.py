@@ -11,9 +11,8 @@ from ..core.arrays import Floats, Ints
 from ..core.novelty.moments import Moments
 from ..core.novelty.purv import CLASSES, Purv
 from ..core.novelty.training import Training
-from ..layers.output.rasters import Preview
 from ..layers.output.styles import CLASS_COLOURS, EXDET_RAMP, NOVELTY_RAMP
-from .drawing import label, map_figure, plain, plots, png
+from .drawing import Picture, label, map_figure, plain, plots, png
 from .methods import cited_in, software
 from .page import Page, percent
 
@@ -38,9 +37,9 @@ class NoveltyRun:
 
 
 def purv_report(
-    run: NoveltyRun, purv: Purv, counts: Ints, flagged_shares: Floats, previews: Sequence[Preview]
+    run: NoveltyRun, purv: Purv, counts: Ints, flagged_shares: Floats, pictures: Sequence[Picture]
 ) -> str:
-    """`counts` are the cells in each novelty class. The previews are PURV, MESS and the classes."""
+    """`counts` are the cells in each novelty class. The pictures are PURV, MESS and the classes."""
     cells = int(counts.sum())
     verdict = (
         f"Conditions are familiar in {percent(counts[0], cells)} of the {cells:,} cells. "
@@ -52,14 +51,14 @@ def purv_report(
     page = Page("PURV residual map", verdict, run.notes)
     page.heading("Maps")
     page.figure(
-        map_figure(previews[2], list(zip(range(4), CLASS_COLOURS, CLASSES))),
+        map_figure(pictures[2], list(zip(range(4), CLASS_COLOURS, CLASSES))),
         "Which method finds each cell novel.",
     )
     page.figure(
-        map_figure(previews[0], NOVELTY_RAMP), "PURV: the lowest similarity of any pair's residual."
+        map_figure(pictures[0], NOVELTY_RAMP), "PURV: the lowest similarity of any pair's residual."
     )
     page.figure(
-        map_figure(previews[1], NOVELTY_RAMP), "MESS: the lowest similarity of any predictor."
+        map_figure(pictures[1], NOVELTY_RAMP), "MESS: the lowest similarity of any predictor."
     )
 
     worst = [i for i in np.argsort(-flagged_shares, kind="stable") if flagged_shares[i]]
@@ -80,8 +79,8 @@ def purv_report(
             for i in plotted
         )
         before, after = (
-            own.correlation[tuple(purv.pairs.T)].tolist()
-            for own in (run.training.moments, run.projection)
+            moments.correlation[tuple(purv.pairs.T)].tolist()
+            for moments in (run.training.moments, run.projection)
         )
         rows = [
             (purv.names[i], before[i], after[i], percent(flagged_shares[i]))
@@ -102,7 +101,7 @@ def purv_report(
     )
 
 
-def mess_report(run: NoveltyRun, novel: int, flagged: Ints, preview: Preview) -> str:
+def mess_report(run: NoveltyRun, novel: int, flagged: Ints, picture: Picture) -> str:
     """`flagged` counts, for each predictor, the cells outside its range."""
     cells = run.projection.count
     page = Page(
@@ -111,7 +110,7 @@ def mess_report(run: NoveltyRun, novel: int, flagged: Ints, preview: Preview) ->
         "a predictor lies outside its training range.",
         run.notes,
     )
-    page.figure(map_figure(preview, NOVELTY_RAMP), "The lowest similarity of any predictor.")
+    page.figure(map_figure(picture, NOVELTY_RAMP), "The lowest similarity of any predictor.")
     page.heading("The predictors that drive it")
     rows = [
         (run.predictors[i], int(flagged[i]), percent(flagged[i], cells))
@@ -121,7 +120,7 @@ def mess_report(run: NoveltyRun, novel: int, flagged: Ints, preview: Preview) ->
     return _finish(page, run, "MESS (Elith et al. 2010)", "Scores below 0 count as novel.")
 
 
-def exdet_report(run: NoveltyRun, rank: int, leads: Ints, preview: Preview) -> str:
+def exdet_report(run: NoveltyRun, rank: int, leads: Ints, picture: Picture) -> str:
     """`leads` counts, for NT1 and NT2, the cells where each predictor matters most."""
     cells, (by_range, by_combination) = run.projection.count, leads.sum(axis=1)
     verdict = (
@@ -130,7 +129,7 @@ def exdet_report(run: NoveltyRun, rank: int, leads: Ints, preview: Preview) -> s
         f"{percent(by_combination, cells)} are in a novel combination (NT2)."
     )
     page = Page("ExDet novelty map", verdict, run.notes)
-    page.figure(map_figure(preview, EXDET_RAMP), "NT1 where it is below 0, else NT2.")
+    page.figure(map_figure(picture, EXDET_RAMP), "NT1 where it is below 0, else NT2.")
     page.heading("The most influential predictor in novel cells")
     rows = [
         (run.predictors[i], *leads[:, i].tolist())
@@ -150,9 +149,12 @@ def _finish(page: Page, run: NoveltyRun, method: str, how: str) -> str:
         f"Novel conditions were mapped with {method} in {software()}. "
         f"The predictors were {', '.join(run.predictors)}. "
         f"The training area was the {run.training.moments.count:,} cells {run.area}. {how}"
-        + f" Only the central {run.envelope:g}% of each "
-        "variable's training values counted as familiar." * (run.envelope < 100)
     )
+    if run.envelope < 100:
+        methods += (
+            f" Only the central {run.envelope:g}% of each "
+            "variable's training values counted as familiar."
+        )
     return page.finish(methods, cited_in(methods))
 
 
@@ -169,7 +171,7 @@ def _scatter(run: NoveltyRun, purv: Purv, pair: int) -> bytes:
         (run.plotted[:, outside], "#d6402f"),
     ):
         axes.plot(values[x], values[y], ".", color=colour, markersize=2.5, markeredgewidth=0)
-    slope, intercept = (own[pair] for own in purv.raw_lines())
+    slope, intercept = (part[pair] for part in purv.raw_lines())
     ends = np.array(axes.get_xlim())
     for residual, style in ((0, "-"), (purv.low[pair], "--"), (purv.high[pair], "--")):
         axes.plot(
@@ -195,8 +197,9 @@ def _add_correlations(page: Page, run: NoveltyRun) -> None:
     most = max(float(np.nan_to_num(np.abs(change)).max()), 0.05)
     image = axes.imshow(change, cmap="RdBu_r", vmin=-most, vmax=most)
     size = min(8, 50 * side / count)
-    axes.set_xticks(range(count), names, rotation=90, fontsize=size)
-    axes.set_yticks(range(count), names, fontsize=size)
+    axes.set(xticks=range(count), yticks=range(count))
+    axes.set_xticklabels(names, rotation=90, fontsize=size)
+    axes.set_yticklabels(names, fontsize=size)
     axes.figure.colorbar(image, cax=axes.inset_axes((1.05, 0, 0.05, 1))).ax.tick_params(labelsize=8)
     page.heading("The change in correlations")
     page.figure(png(axes), "Pearson's r in the projection minus r in the training area.")

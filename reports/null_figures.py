@@ -8,18 +8,14 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Floats
+from ..core.models.species import OK
 from ..core.nulltests.critical_curve import CurvePoint, segments
-from ..core.nulltests.species import OK, SpeciesResult
-from ..layers.output.rasters import Preview
-from .drawing import label, map_figure, plots, png
+from ..core.nulltests.nulls import NULLS
+from ..core.nulltests.species import SpeciesResult
+from .drawing import Picture, label, map_figure, plots, png
 from .page import Page
 
-NULL_COLOURS = {
-    "area": "#8a949e",
-    "collections": "#e69f00",
-    "effort": "#0072b2",
-    "spatial": "#009e73",
-}
+NULL_COLOURS = dict(zip(NULLS, ("#8a949e", "#e69f00", "#0072b2", "#009e73")))
 OBSERVED = "#c1121f"
 
 
@@ -32,9 +28,11 @@ def histograms(
     edges = np.linspace(np.nanmin(every) - 0.005, np.nanmax(every) + 0.005, 45)
     for null, (aucs, critical) in nulls.items():
         counts = np.histogram(aucs[np.isfinite(aucs)], edges)[0]
-        axes.stairs(counts, edges, fill=True, alpha=0.5, color=NULL_COLOURS[null], label=null)
+        style = {"alpha": 0.5, "color": NULL_COLOURS[null], "linewidth": 0, "label": null}
+        axes.fill_between(edges, [*counts, 0], step="post", **style)
         axes.axvline(critical, color=NULL_COLOURS[null], linestyle=":", linewidth=1.2)
     axes.axvline(observed, color=OBSERVED, linewidth=2)
+    axes.set_ylim(bottom=0)
     label(axes, "AUC", "random sets")
     _legend_above(axes, len(nulls))
     return png(axes)
@@ -59,9 +57,9 @@ def auc_by_cells(results: Sequence[SpeciesResult], points: Sequence[CurvePoint])
 
     (axes,) = plots(8.4, 4.2, margins=(0.65, 0.5, 2.1, 0.15))
     for null, colour in NULL_COLOURS.items():
-        own = [point for point in points if point.null == null and point.sets]
-        if own:
-            values = [(point.cells, point.critical) for point in own]
+        of_null = [point for point in points if point.null == null and point.sets]
+        if of_null:
+            values = [(point.cells, point.critical) for point in of_null]
             axes.plot(
                 *zip(*values),
                 "_",
@@ -70,7 +68,7 @@ def auc_by_cells(results: Sequence[SpeciesResult], points: Sequence[CurvePoint])
                 markeredgewidth=2,
                 label=f"critical: {null}",
             )
-        for segment in segments(own):
+        for segment in segments(of_null):
             axes.plot(
                 *zip(*((point.cells, point.fitted) for point in segment)), color=colour, linewidth=1
             )
@@ -80,9 +78,9 @@ def auc_by_cells(results: Sequence[SpeciesResult], points: Sequence[CurvePoint])
         ("not tested", "x", "none"),
     ):
         species = [
-            (own.cells, own.observed["auc"])
-            for own in results
-            if own.observed and own.verdict == verdict
+            (result.cells, result.observed["auc"])
+            for result in results
+            if result.observed and result.verdict == verdict
         ]
         if species:
             axes.plot(
@@ -99,7 +97,7 @@ def auc_by_cells(results: Sequence[SpeciesResult], points: Sequence[CurvePoint])
     return png(axes)
 
 
-def add_collection_map(page: Page, picture: Preview | None) -> None:
+def add_collection_map(page: Page, picture: Picture | None) -> None:
     """Figure 3, if there are collections."""
     if picture:
         page.heading("Where collectors went")
@@ -122,26 +120,28 @@ def add_verdicts(
     ]
     header += [title for measure in extras for title in (measure.capitalize(), f"p of {measure}")]
 
-    def row(own: SpeciesResult) -> list[Any]:
-        cells: list[Any] = [own.name, own.verdict, own.cells, own.observed["auc"]]
-        cells += [own.nulls[null].critical if null in own.nulls else None for null in nulls]
-        cells += [own.p_value, own.q_value]
+    def row(result: SpeciesResult) -> list[Any]:
+        cells: list[Any] = [result.name, result.verdict, result.cells, result.observed["auc"]]
+        cells += [result.nulls[null].critical if null in result.nulls else None for null in nulls]
+        cells += [result.p_value, result.q_value]
         for measure in extras:
             p_value = (
-                own.nulls[own.decided_by].comparisons[measure].p_value if own.decided_by else None
+                result.nulls[result.decided_by].comparisons[measure].p_value
+                if result.decided_by
+                else None
             )
-            cells += [own.observed[measure], p_value]
+            cells += [result.observed[measure], p_value]
         return cells
 
-    if any(own.observed for own in results):
+    if any(result.observed for result in results):
         page.heading("Verdicts")
         page.paragraph(
             "An AUC must exceed the critical value to be significant. "
             f"p is against the '{nulls[-1]}' null, "
             "which decides. q is the false discovery rate over the species of this run."
         )
-        page.table(header, [row(own) for own in results if own.observed])
-    if untested := [(own.name, own.status) for own in results if own.status != OK]:
+        page.table(header, [row(result) for result in results if result.observed])
+    if untested := [(result.name, result.status) for result in results if result.status != OK]:
         page.heading("Species without a verdict")
         page.table(["Species", "Reason"], untested)
 

@@ -2,45 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from ..core.models.evaluation import BLOCKS_FROM, FOLDS, STATISTICS
+from ..core.arrays import Floats
+from ..core.models.evaluation import STATISTICS
+from ..core.models.species import OK
 from ..core.nulltests.critical_curve import CurvePoint
-from ..core.nulltests.simulation import Experiment, Request, draw_positions
-from ..core.nulltests.species import OK, SpeciesResult
-from ..core.sampling.cells import Cells
-from ..core.sampling.spatial import pairwise_km
-from ..layers.output.rasters import Preview
+from ..core.nulltests.nulls import NULLS
+from ..core.nulltests.simulation import Experiment
+from ..core.nulltests.species import SpeciesResult
+from ..core.sampling.folds import BLOCKS_FROM, FOLDS
 from . import null_figures
+from .drawing import Picture
 from .methods import Run, cited_in, model_sentences, null_sentences
 from .page import Page
 
 PICTURED_SPECIES = 120
 PICTURED_SETS = 30
-CHANCE = {
-    "area": "random cells of the study area",
-    "collections": "random cells where collectors went",
-    "effort": "random cells drawn as collectors sampled them",
-    "spatial": "random cells with the same clustering",
-}
 
 
 def null_model_report(
     run: Run,
+    replicates: int,
+    alpha: float,
     experiment: Experiment,
-    species: Mapping[str, Cells],
     results: Sequence[SpeciesResult],
-    collection_map: Preview | None,
+    distances: Mapping[str, tuple[Floats, Floats]],
+    collection_map: Picture | None,
 ) -> str:
-    """The whole page."""
+    """The whole page. `distances` are those of `clustering`, by species."""
     nulls = experiment.nulls
-    page = Page("Null-model AUC test", _verdict(results, nulls, run.alpha), run.notes)
+    page = Page("Null-model AUC test", _verdict(results, nulls, alpha), run.notes)
     if collection_map is None:
         page.paragraph(
             "No collections were given, so this test does not allow for where collectors went. "
             "Biased collecting alone can make a species significant."
         )
-    compared = [own for own in results if own.nulls]
+    compared = [species for species in results if species.nulls]
     if len(compared) > 1:
         _add_auc_by_cells(page, compared)
     null_figures.add_verdicts(page, results, nulls, STATISTICS[experiment.statistic].measures[1:])
@@ -48,32 +46,34 @@ def null_model_report(
         _add_histograms(page, run, compared)
     if len(compared) == 1:
         _add_auc_by_cells(page, compared)
-    if clustered := [own.name for own in compared[:PICTURED_SPECIES] if "spatial" in own.nulls]:
+    if distances:
         page.heading("How well the spatial null keeps the clustering")
         page.paragraph(
-            f"The band holds 90% of {PICTURED_SETS} null sets. The species' line should follow it."
+            f"The band holds 90% of the first {min(PICTURED_SETS, replicates)} null sets that were "
+            "tested. The species' line should follow it."
         )
-        page.gallery(_distances(run, experiment, {name: species[name] for name in clustered}))
+        page.gallery((null_figures.distances(*pair), name) for name, pair in distances.items())
     null_figures.add_collection_map(page, collection_map)
 
-    methods = _methods(run, experiment)
+    methods = _methods(run, replicates, alpha, experiment)
     return page.finish(methods, cited_in(methods))
 
 
 def _verdict(results: Sequence[SpeciesResult], nulls: Sequence[str], alpha: float) -> str:
-    tested = [own for own in results if own.status == OK]
-    chance = CHANCE[nulls[-1]]
+    tested = [species for species in results if species.status == OK]
+    chance = NULLS[nulls[-1]].chance
     if len(results) == 1:
-        (own,) = results
+        (species,) = results
         if not tested:
-            return f"{own.name} could not be tested ({own.status})."
+            return f"{species.name} could not be tested ({species.status})."
         return (
-            f"The model of {own.name} is {'' if own.significant else 'not '}significantly "
+            f"The model of {species.name} is {'' if species.significant else 'not '}significantly "
             f"better than models of {chance}: "
-            f"its AUC is {own.observed['auc']:.3f}, "
-            f"and {own.nulls[nulls[-1]].critical:.3f} must be exceeded (p = {own.p_value:.3g})."
+            f"its AUC is {species.observed['auc']:.3f}, "
+            f"and {species.nulls[nulls[-1]].critical:.3f} must be exceeded "
+            f"(p = {species.p_value:.3g})."
         )
-    significant = sum(bool(own.significant) for own in tested)
+    significant = sum(bool(species.significant) for species in tested)
     text = (
         f"{significant:,} of the {len(tested):,} species tested have "
         f"a model that is significantly better than models of {chance} "
@@ -81,11 +81,11 @@ def _verdict(results: Sequence[SpeciesResult], nulls: Sequence[str], alpha: floa
     )
     if len(nulls) > 1:
         easier = sum(
-            own.nulls[nulls[0]].comparisons["auc"].p_value <= alpha
-            for own in tested
-            if nulls[0] in own.nulls
+            species.nulls[nulls[0]].comparisons["auc"].p_value <= alpha
+            for species in tested
+            if nulls[0] in species.nulls
         )
-        text += f" Against {CHANCE[nulls[0]]}, {easier:,} would pass."
+        text += f" Against {NULLS[nulls[0]].chance}, {easier:,} would pass."
     if len(tested) < len(results):
         text += f" {len(results) - len(tested):,} more could not be tested."
     return text
@@ -93,9 +93,9 @@ def _verdict(results: Sequence[SpeciesResult], nulls: Sequence[str], alpha: floa
 
 def _add_auc_by_cells(page: Page, results: Sequence[SpeciesResult]) -> None:
     points = [
-        CurvePoint(null, own.cells, "", result.sets, result.critical)
-        for own in results
-        for null, result in own.nulls.items()
+        CurvePoint(null, species.cells, "", result.sets, result.critical)
+        for species in results
+        for null, result in species.nulls.items()
     ]
     page.heading("AUC against number of cells")
     caption = "Each species (circles), and the AUC that it must exceed under each null (dashes)."
@@ -103,17 +103,21 @@ def _add_auc_by_cells(page: Page, results: Sequence[SpeciesResult]) -> None:
 
 
 def _add_histograms(page: Page, run: Run, results: Sequence[SpeciesResult]) -> None:
-    def histogram(own: SpeciesResult, width: float = 3.6) -> tuple[bytes, str]:
+    def histogram(species: SpeciesResult, width: float = 3.6) -> tuple[bytes, str]:
         run.heartbeat()
-        nulls = {null: (result.sets.auc, result.critical) for null, result in own.nulls.items()}
-        auc = own.observed["auc"]
-        caption = f"{own.name}: {own.cells} cells, AUC {auc:.3f}, {own.verdict}."
+        nulls = {null: (result.sets.auc, result.critical) for null, result in species.nulls.items()}
+        auc = species.observed["auc"]
+        caption = f"{species.name}: {species.cells} cells, AUC {auc:.3f}, {species.verdict}."
         return null_figures.histograms(nulls, auc, width), caption
 
     page.heading("Null distributions")
     page.paragraph(
         "The red line is the species' AUC, and the dotted lines are the critical values."
-        + f" The first {PICTURED_SPECIES} species are shown." * (len(results) > PICTURED_SPECIES)
+        + (
+            f" The first {PICTURED_SPECIES} species are shown."
+            if len(results) > PICTURED_SPECIES
+            else ""
+        )
     )
     if len(results) == 1:
         page.figure(*histogram(results[0], 5.5))
@@ -121,17 +125,7 @@ def _add_histograms(page: Page, run: Run, results: Sequence[SpeciesResult]) -> N
         page.gallery(map(histogram, results[:PICTURED_SPECIES]))
 
 
-def _distances(
-    run: Run, experiment: Experiment, species: Mapping[str, Cells]
-) -> Iterator[tuple[bytes, str]]:
-    for name, cells in species.items():
-        run.heartbeat()
-        positions = draw_positions(experiment, Request("spatial", cells), 0, PICTURED_SETS)
-        drawn = experiment.pools["spatial"].cells.take(positions)
-        yield null_figures.distances(pairwise_km(cells), pairwise_km(drawn)), name
-
-
-def _methods(run: Run, experiment: Experiment) -> str:
+def _methods(run: Run, replicates: int, alpha: float, experiment: Experiment) -> str:
     statistic = "The test statistic was the training AUC of presences against the background."
     if experiment.statistic == "withheld":
         statistic = (
@@ -147,6 +141,6 @@ def _methods(run: Run, experiment: Experiment) -> str:
         "decided."
     )
     return (
-        f"{model_sentences(run)} {statistic} {null_sentences(run, nulls)} "
+        f"{model_sentences(run)} {statistic} {null_sentences(replicates, alpha, nulls)} "
         f"{decides} q-values follow the Benjamini-Hochberg procedure."
     )

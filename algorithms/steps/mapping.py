@@ -77,11 +77,11 @@ class Maps:
 
     def write(self, block: Block, band: int = 0, **values: Floats) -> None:
         """Write the values of a block's valid cells to each output named."""
-        for name, own in values.items():
+        for name, cells in values.items():
             if name in self._writers:
-                self._writers[name].write(block.window, block.valid, own, band)
+                self._writers[name].write(block.window, block.valid, cells, band)
             if (name, band) in self.previews:
-                self.previews[name, band].write(block.window, block.valid, own)
+                self.previews[name, band].write(block.window, block.valid, cells)
 
     def passes(
         self, bands: int, files: int, progress: Progress

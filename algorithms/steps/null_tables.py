@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ...core.models.species import OK
+from ...core.nulltests.nulls import NULLS
 from ...core.nulltests.simulation import Measured
-from ...core.nulltests.species import OK, SpeciesResult
+from ...core.nulltests.species import SpeciesResult
 from ...layers.output.vectors import Rows, point
 from ...layers.records.records import Fate, Records
 
@@ -43,9 +45,9 @@ def species_table(
     def row(result: SpeciesResult) -> list[Any]:
         cells = {**vars(result), **result.observed, "species": result.name}
         cells["records"], cells["used_records"] = counts.get(result.name, (None, None))
-        for null, own in result.nulls.items():
-            cells[f"{null}_critical"] = own.critical
-            for measure, comparison in own.comparisons.items():
+        for null, against in result.nulls.items():
+            cells[f"{null}_critical"] = against.critical
+            for measure, comparison in against.comparisons.items():
                 stem = f"{null}_{measure}" if measure in extras else null
                 cells[f"{stem}_p"] = comparison.p_value
                 cells[f"{stem}_ses"] = comparison.effect_size
@@ -65,12 +67,14 @@ def verdict_counts(results: Sequence[SpeciesResult]) -> dict[str, Any]:
 def null_sets_of(results: Sequence[SpeciesResult], nulls: Sequence[str]) -> Iterator[NullSets]:
     """Each null distribution once."""
     for null in nulls:
-        own = {
-            (result.cells, result.name if null == "spatial" else None): result.nulls[null].sets
+        distinct = {
+            (result.cells, result.name if NULLS[null].per_species else None): result.nulls[
+                null
+            ].sets
             for result in results
             if null in result.nulls
         }
-        yield from ((null, *key, own[key]) for key in sorted(own))
+        yield from ((null, *key, distinct[key]) for key in sorted(distinct))
 
 
 def null_values_table(
@@ -104,8 +108,8 @@ def points_table(results: Sequence[SpeciesResult], records: Records) -> Rows:
     }
     points = np.where(np.isfinite(records.points), records.points, np.nan)
     rows = (
-        (number, *species[own], fates[fate], x, y, point(x, y))
-        for number, (own, fate, (x, y)) in enumerate(
+        (number, *species[index], fates[fate], x, y, point(x, y))
+        for number, (index, fate, (x, y)) in enumerate(
             zip(records.species, records.fate, map(np.ndarray.tolist, points)), 1
         )
     )

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ...core.errors import NicheCheckError
-from ...core.sampling.pools import NULLS
+from ...core.nulltests.nulls import NULLS, in_order, usual_nulls
+from ...core.nulltests.significance import check_replicates
+from ...core.nulltests.simulation import Measured
 from ..framework import parameters as p
 from ..framework.job import Job
 from ..framework.parameters import Definition
-from . import collections
+from . import collections, procedure
 
 
-def choice(words: tuple[str, ...]) -> Definition:
-    spatial = " spatial: sets clustered like the species." * ("spatial" in words)
+def choice(*, per_species: bool = True) -> Definition:
+    offered = [name for name, null in NULLS.items() if per_species or not null.per_species]
+    kinds = " ".join(f"{name}: {NULLS[name].chance}." for name in offered)
     return p.choice(
         "NULLS",
         "Null models",
-        "Where random cells come from. area: anywhere. collections: the collection cells. effort: "
-        f"those, in proportion to the species recorded in each.{spatial} The last of these that "
-        "is run decides. By default area, and with collections also collections and effort.",
-        words,
+        f"What a model is compared with. {kinds} The last of these that is run decides. "
+        "By default area, and with collections also collections and effort.",
+        offered,
         several=True,
     )
 
@@ -45,10 +49,25 @@ def values_output() -> Definition:
 def read(job: Job) -> list[str]:
     """The nulls to run, in order."""
     collected = collections.are_given(job)
-    wanted = job.words("NULLS") or (NULLS[:3] if collected else NULLS[:1])
+    wanted = in_order(job.words("NULLS") or usual_nulls(collected))
     for null in wanted:
-        if null not in NULLS:
-            raise NicheCheckError(f"NULLS has '{null}'. Choose from {', '.join(NULLS)}.")
-        if null in ("collections", "effort") and not collected:
+        if NULLS[null].needs_collections and not collected:
             raise NicheCheckError(f"The '{null}' null needs COLLECTIONS or COLLECTION_RASTER.")
-    return [null for null in NULLS if null in wanted]
+    return wanted
+
+
+def read_level(job: Job) -> tuple[int, float]:
+    """REPLICATES and ALPHA, if they can give a verdict."""
+    check_replicates(job.integer("REPLICATES"), job.number("ALPHA"))
+    return job.integer("REPLICATES"), job.number("ALPHA")
+
+
+def warn_of_fits(job: Job, measured: Sequence[Measured]) -> None:
+    """Report fits that went wrong."""
+    if failed := sum(sets.failed for sets in measured):
+        cause = next((sets.failure for sets in measured if sets.failure), "")
+        job.warn(
+            f"{failed:,} fits failed. A failed null fit counts as beating the species. "
+            f"{cause}".strip()
+        )
+    procedure.warn_of_unconverged(job, sum(sets.unconverged for sets in measured))

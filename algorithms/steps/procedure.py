@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...core import limits
-from ...core.models.study import ENGINES, Method
+from ...core.models.procedure import ENGINES, Method
 from ..framework import parameters as p
 from ..framework.job import Job
 from ..framework.parameters import Definition
@@ -67,3 +67,9 @@ def read(job: Job) -> Method:
         job.number("REGULARIZATION"),
         job.integer("SEED"),
     )
+
+
+def warn_of_unconverged(job: Job, fits: int) -> None:
+    """Report fits that stopped early."""
+    if fits:
+        job.warn(f"{fits:,} fits stopped short of the optimum. Their values are used as they are.")

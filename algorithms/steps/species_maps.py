@@ -9,65 +9,70 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...core.errors import NicheCheckError
-from ...core.models.distribution import Protocol, fit_distribution, response_curves
+from ...core.models.distribution import Distribution, Protocol
+from ...core.models.species import OK, SpeciesModel, fit_species, status_by_size
 from ...core.models.study import Study
-from ...core.nulltests.species import OK, too_few_cells
 from ...core.sampling.cells import Cells
 from ...layers.areas.regions import Buffer, both
 from ...layers.output.styles import YES_NO_COLOURS, sequential
 from ...layers.rasters.stack import Block
 from ...layers.rasters.survey import survey
 from ...layers.records.records import Fate, Records
-from ...reports.distribution import DETAILED_SPECIES, MappedSpecies
+from ...reports.distribution import DETAILED_SPECIES
 from ..framework.job import Job
-from . import modelling, projection
+from . import procedure, projection
 from .mapping import Maps, over_blocks
+from .study_area import StudyAreaData
+
+LISTED_REASONS = 20
+BAND_COPIES = 8
+"""How often a band's values are in memory: in three files, and on the way there."""
 
 
-def fit_species(
-    job: Job,
-    setting: modelling.Setting,
-    records: Records,
-    cells: Mapping[str, Cells],
-    protocol: Protocol,
-) -> list[MappedSpecies]:
+def fit_each(
+    job: Job, area: StudyAreaData, records: Records, cells: Mapping[str, Cells], protocol: Protocol
+) -> list[SpeciesModel]:
     """A result for every species. Raises if none could be fitted."""
     km, progress = job.number("BUFFER_KM"), job.progress(10, 40)
+    statuses = {name: status_by_size(len(cells[name]), job.integer("MIN_CELLS")) for name in cells}
 
-    def tasks() -> Iterator[tuple[MappedSpecies, Cells, Cells | None]]:
-        for number, (name, own) in enumerate(cells.items()):
+    def tasks() -> Iterator[tuple[str, Cells | None]]:
+        # Rasters are read on this thread alone.
+        for number, name in enumerate(cells):
             progress(number / len(cells))
-            species = MappedSpecies(
-                name, len(own), too_few_cells(len(own), job.integer("MIN_CELLS")) or OK
-            )
-            buffered = km and species.status == OK
-            yield species, own, _background_near(job, setting, records, name) if buffered else None
+            buffered = km and statuses[name] == OK
+            yield name, _background_near(job, area, records, name) if buffered else None
 
-    results = list(job.in_order(partial(_fit, setting.study, protocol), tasks()))
-    fitted = [own for own in results if own.distribution]
-    reasons = "; ".join(
-        [f"{own.name}: {own.status}" for own in results if not own.distribution][:20]
-    )
+    def fit(task: tuple[str, Cells | None]) -> SpeciesModel:
+        (name, near), study = task, area.study
+        if statuses[name] != OK:
+            return SpeciesModel(name, len(cells[name]), statuses[name])
+        if near is not None:
+            study = Study(near, study.method, study.background.classes, study.background.names)
+        return fit_species(study, name, cells[name], protocol)
+
+    results = list(job.in_order(fit, tasks()))
+    fitted = [species.distribution for species in results if species.distribution]
+    unmapped = [
+        f"{species.name}: {species.status}" for species in results if not species.distribution
+    ]
+    reasons = "; ".join(unmapped[:LISTED_REASONS])
     if not fitted:
         raise NicheCheckError(f"No species can be mapped. {reasons}.")
-    if reasons:
-        job.warn(f"{len(results) - len(fitted)} species have no band. {reasons}.")
-    modelling.warn_of_unconverged(
-        job, sum(own.distribution.unconverged for own in fitted if own.distribution)
-    )
-    for band, own in enumerate(fitted, 1):
-        own.band = band
+    if unmapped:
+        job.warn(f"{len(unmapped)} species have no band. {reasons}.")
+    procedure.warn_of_unconverged(job, sum(distribution.unconverged for distribution in fitted))
     return results
 
 
-def _background_near(job: Job, setting: modelling.Setting, records: Records, name: str) -> Cells:
+def _background_near(job: Job, area: StudyAreaData, records: Records, name: str) -> Cells:
     points = records.points[
         (records.species == records.names.index(name)) & (records.fate == Fate.USED)
     ]
-    region = both(setting.region, Buffer(points, job.number("BUFFER_KM"), setting.stack.grid))
+    region = both(area.region, Buffer(points, job.number("BUFFER_KM"), area.stack.grid))
     size, seed = job.integer("BACKGROUND"), job.integer("SEED")
     return survey(
-        setting.stack,
+        area.stack,
         region,
         [],
         background=size,
@@ -77,69 +82,40 @@ def _background_near(job: Job, setting: modelling.Setting, records: Records, nam
     ).background
 
 
-def _fit(
-    study: Study, protocol: Protocol, task: tuple[MappedSpecies, Cells, Cells | None]
-) -> MappedSpecies:
-    species, cells, background = task
-    if species.status != OK:
-        return species
-    try:
-        if background is not None:
-            study = Study(background, study.method, study.classes)
-        species.distribution = fit_distribution(study, cells, protocol)
-    except (NicheCheckError, ValueError, ArithmeticError) as error:
-        species.status = f"the fit failed: {error}"
-        return species
-    species.features = study.engine.describe(len(cells) - protocol.held_out(len(cells)))
-    if protocol.importance:
-        species.responses = response_curves(study, cells, species.distribution)
-    return species
-
-
-def map_species(
-    job: Job,
-    maps: Maps,
-    setting: modelling.Setting,
-    fitted: Sequence[MappedSpecies],
-    protocol: Protocol,
-) -> None:
-    """Write the rasters, and give each species its share of the mapped cells."""
-    names, threshold = [own.name for own in fitted], job.text("THRESHOLD")
+def map_each(
+    job: Job, maps: Maps, area: StudyAreaData, fitted: Mapping[str, Distribution]
+) -> dict[str, float]:
+    """Write the rasters. Returns the share of the mapped cells in which each species is present."""
+    names, models, threshold = list(fitted), list(fitted.values()), job.text("THRESHOLD")
     maps.add("OUTPUT", names, ramp=sequential(0, 1), shown=DETAILED_SPECIES)
     maps.add("SD", names, ramp=sequential(0, 1))
     maps.add("BINARY", names, classes=list(zip((0, 1), YES_NO_COLOURS, ("absent", "present"))))
-    present, highest = np.zeros(len(fitted), int), np.zeros(2)
+    present, highest = np.zeros(len(models), np.int64), np.zeros(2)
     ranges = np.full((len(maps.stack.bands), 2), [np.inf, -np.inf])
-    for group, progress in maps.passes(len(fitted), 8, job.progress(40, 90)):
-        cells, predict = 0, partial(_predict, fitted[group.start : group.stop])
-        area = "mapped area" if maps.stack is not setting.stack and not group.start else ""
+    for group, progress in maps.passes(len(models), BAND_COPIES, job.progress(40, 90)):
+        cells, predict = 0, partial(_predict, models[group.start : group.stop])
+        label = "mapped area" if maps.stack is not area.stack and not group.start else ""
         for block, predictions in over_blocks(
-            job, maps.stack, maps.region, predict, progress, area
+            job, maps.stack, maps.region, predict, progress, label
         ):
             for band, (mean, deviation) in zip(group, predictions):
-                binary = mean >= np.float32(fitted[band].summary[threshold])
+                binary = models[band].is_present(mean, threshold)
                 maps.write(block, band, OUTPUT=mean, SD=deviation, BINARY=binary)
                 present[band] += np.count_nonzero(binary)
             cells += block.values.shape[1]
             if not group.start and block.values.size:
                 highest = np.maximum(highest, predictions[0].max(axis=1))
-            if area and block.values.size:
+            if label and block.values.size:
                 ranges[:, 0] = np.minimum(ranges[:, 0], block.values.min(axis=1))
                 ranges[:, 1] = np.maximum(ranges[:, 1], block.values.max(axis=1))
-    for own, count in zip(fitted, present):
-        own.present_share = count / cells
-    maps.recolour("OUTPUT", sequential(0, highest[0] if protocol.form == "raw" else 1))
+    maps.recolour("OUTPUT", sequential(0, highest[0] if models[0].form == "raw" else 1))
     maps.recolour("SD", sequential(0, highest[1]))
 
-    area_values = setting.pools["area"].cells.values
-    ours = np.stack([area_values.min(axis=0), area_values.max(axis=0)], axis=1)
-    projection.log_pairs(job, setting.stack, maps.stack, ours, ranges)
+    area_values = area.pools["area"].cells.values
+    trained = np.stack([area_values.min(axis=0), area_values.max(axis=0)], axis=1)
+    projection.log_pairs(job, area.stack, maps.stack, trained, ranges)
+    return dict(zip(names, (present / cells).tolist()))
 
 
-def _predict(species: Sequence[MappedSpecies], block: Block) -> list[Floats]:
-    values = block.values.T
-    return [
-        np.array(own.distribution.predict(values), np.float32)
-        for own in species
-        if own.distribution
-    ]
+def _predict(models: Sequence[Distribution], block: Block) -> list[Floats]:
+    return [np.array(model.predict(block.values.T), np.float32) for model in models]

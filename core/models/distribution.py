@@ -1,4 +1,4 @@
-"""A species' distribution model: repeated splits, thresholds, importance and response."""
+"""A species' distribution model: repeated splits, thresholds and their means."""
 
 from __future__ import annotations
 
@@ -6,18 +6,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .. import limits
 from ..arrays import Flags, Floats
-from ..sampling.cells import Cells
+from ..errors import NicheCheckError
+from ..sampling.cells import Cells, check_finite
 from . import metrics
-from .engine import Model
-from .evaluation import full_backgrounds
+from .importance import permutation_importance
+from .model import Model, check_output_form
+from .scored import ScoredBackground
 from .study import Study
 
-OUTPUT_FORMS = ("cloglog", "logistic", "raw")
 THRESHOLDS = ("max_sss", "p10_presence", "min_presence")
 ROC_SHARES = np.linspace(0, 1, 201)
 RUNS_AT_ONCE = 16
-RESPONSES = 4
+FEWEST_CELLS = 2
 
 
 @dataclass(frozen=True)
@@ -29,16 +31,26 @@ class Protocol:
     form: str = "cloglog"
     importance: bool = True
 
+    def __post_init__(self) -> None:
+        check_output_form(self.form)
+        if self.runs < 1 or not 0 <= self.test_percent < 100:
+            raise NicheCheckError(
+                f"{self.runs} runs with {self.test_percent:g}% test cells cannot be fitted. "
+                "Give at least one run, and a percentage from 0 to below 100."
+            )
+
     def held_out(self, cells: int) -> int:
         """How many of a species' cells each run keeps for testing."""
-        return min(int(cells * self.test_percent / 100 + 1e-9), cells - 2)
+        return min(int(cells * self.test_percent / 100 + 1e-9), cells - FEWEST_CELLS)
 
 
 @dataclass(frozen=True)
 class Distribution:
     """The runs of one species. Figures are means over the runs."""
 
-    models: list[tuple[Model, metrics.Scale]]
+    names: tuple[str, ...]
+    """The predictors, in the order of the columns that `predict` takes."""
+    models: list[Model]
     form: str
     summary: dict[str, float]
     """auc, test_auc, gain, entropy, the THRESHOLDS on the output's scale, and max_sss_area"""
@@ -48,117 +60,96 @@ class Distribution:
     """The sensitivity at ROC_SHARES of the background, for training and for test cells."""
     unconverged: int
 
+    @property
+    def predictors(self) -> set[str]:
+        """Those that any run's model depends on."""
+        return {name for model in self.models for name in model.function.predictors}
+
     def predict(self, values: Floats) -> tuple[Floats, Floats]:
         """The mean and the sample standard deviation over runs, for (cells, predictors) values."""
+        if values.ndim != 2 or values.shape[1] != len(self.names):
+            raise NicheCheckError(
+                f"The values have the shape {values.shape}. Give a row for each cell, and a "
+                f"column for each of the {len(self.names)} predictors."
+            )
+        by_name = dict(zip(self.names, values.T))
+        for name in self.predictors:
+            by_name[name] = by_name[name].astype(np.float32)
+            check_finite(by_name[name], f"The cells of '{name}'")
+        # Welford's running mean and sum of squares.
         mean, squares = np.zeros((2, len(values)), np.float32)
-        for run, (model, scale) in enumerate(self.models, 1):
-            step = scale.output(model.score(values), self.form) - mean
+        for run, model in enumerate(self.models, 1):
+            step = model.predict(by_name, self.form) - mean
             mean += step / run
             squares += step * step * (1 - 1 / run)
         return mean, np.sqrt(squares / max(len(self.models) - 1, 1))
 
-
-@dataclass(frozen=True)
-class Response:
-    """The mean prediction as one predictor varies and the others keep typical values."""
-
-    predictor: int
-    levels: Floats
-    prediction: Floats
+    def is_present(self, suitability: Floats, threshold: str) -> Flags:
+        """Where the mean suitability reaches one of the THRESHOLDS."""
+        return suitability >= np.float32(self.summary[threshold])
 
 
 def fit_distribution(study: Study, cells: Cells, protocol: Protocol) -> Distribution:
     """Fit every run of a species. Its splits depend on the seed and its number of cells alone."""
-    rng = np.random.default_rng([study.method.seed, len(cells)])
+    method, background = study.method, study.background
+    background.check(cells, "The species")
+    limits.SET_CELLS.check(len(cells))
+    if len(cells) < FEWEST_CELLS:
+        raise NicheCheckError(
+            f"The species has {len(cells)} cells, and a model needs {FEWEST_CELLS}."
+        )
+    rng = np.random.default_rng([method.seed, len(cells)])
     orders = np.array([rng.permutation(len(cells)) for _ in range(protocol.runs)])
     tests, trainings = np.split(orders, [protocol.held_out(len(cells))], axis=1)
     models, summaries, importances, rocs, unconverged = [], [], [], [], 0
-    size = min(RUNS_AT_ONCE, study.engine.batch_size(trainings.shape[1]))
+    size = min(RUNS_AT_ONCE, method.batch_size(background, trainings.shape[1]))
     for start in range(0, protocol.runs, size):
-        sets = cells.take(np.sort(trainings[start : start + size], axis=1))
-        fits = study.fit(sets)
-        unconverged += int(np.sum(~fits.converged))
-        padded = full_backgrounds(fits)
-        scales = metrics.Scale.over(padded)
-        for number, row in enumerate(padded):
-            model, scale, background = fits.model(number), scales.of_set(number), row[row != np.inf]
-            presences = fits.presences[number]
-            unseen = model.score(cells.values[tests[start + number]])
-            models.append((model, scale))
-            summaries.append(_summary(model, scale, protocol.form, background, presences, unseen))
-            rocs.append([_roc(background, presences), _roc(background, unseen)])
+        fitted = method.fit(
+            background, cells.take(np.sort(trainings[start : start + size], axis=1))
+        )
+        unconverged += int(np.sum(~fitted.fits.converged))
+        unseen_values = cells.values[tests[start : start + size]]
+        figures = {"auc": fitted.auc(), "gain": fitted.gain()}
+        figures["test_auc"] = np.full(len(unseen_values), np.nan)
+        if tests.size:
+            figures["test_auc"] = metrics.auc(fitted.scored, fitted.fits.score(unseen_values))
+        for number, values in enumerate(unseen_values):
+            model, scored = fitted.model(number)
+            unseen = model.function.score(background.by_name(values))
+            models.append(model)
+            summaries.append({key: figure[number] for key, figure in figures.items()})
+            summaries[-1] |= _thresholds(model, scored, protocol.form)
+            rocs.append([_roc(scored, scored.presences[0]), _roc(scored, unseen)])
             if protocol.importance:
-                own, added = sets.values[number], fits.added[number]
-                importances.append(_importance(study, model, own, added, rng))
-    summary = {key: float(np.mean([run[key] for run in summaries])) for key in summaries[0]}
-    importance = np.mean(importances, axis=0) if importances else np.zeros(0)
-    return Distribution(models, protocol.form, summary, importance, np.mean(rocs, 0), unconverged)
+                presences = fitted.sets.values[number]
+                importances.append(
+                    permutation_importance(model, background, presences, scored, rng)
+                )
+    return Distribution(
+        background.names,
+        models,
+        protocol.form,
+        {key: float(np.mean([run[key] for run in summaries])) for key in summaries[0]},
+        np.mean(importances, axis=0) if importances else np.zeros(0),
+        np.mean(rocs, axis=0),
+        unconverged,
+    )
 
 
-def response_curves(study: Study, cells: Cells, distribution: Distribution) -> list[Response]:
-    """For the most important predictors. Typical is the presences' mean or commonest class."""
-    typical = cells.values.mean(axis=0)
-    for predictor in study.classes:
-        codes, counts = np.unique(cells.values[:, predictor], return_counts=True)
-        typical[predictor] = codes[counts.argmax()]
-    responses = []
-    for predictor in np.argsort(-distribution.importance, kind="stable")[:RESPONSES].tolist():
-        column = study.background.values[:, predictor]
-        levels = study.classes.get(predictor, np.linspace(column.min(), column.max(), 80))
-        values = np.tile(typical, (len(levels), 1))
-        values[:, predictor] = levels
-        responses.append(Response(predictor, levels, distribution.predict(values)[0]))
-    return responses
-
-
-def _summary(
-    model: Model,
-    scale: metrics.Scale,
-    form: str,
-    background: Floats,
-    presences: Floats,
-    unseen: Floats,
-) -> dict[str, float]:
-    best = metrics.max_sensitivity_specificity(background, presences)
-    # Lowered by the rounding margin, so that the presence that sets a threshold passes it.
-    cuts = np.array([best, metrics.tenth_percentile(presences), presences.min()]) - metrics.TIE
+def _thresholds(model: Model, scored: ScoredBackground, form: str) -> dict[str, float]:
+    presences = scored.presences[0]
+    best = metrics.max_sensitivity_specificity(scored)
+    cuts = np.array([best, metrics.tenth_percentile(presences), presences.min()])
     return {
-        "auc": _auc(background, presences),
-        "test_auc": _auc(background, unseen) if len(unseen) else np.nan,
-        "gain": np.log(len(background)) - scale.log_total + float(presences.mean()) - model.penalty,
-        "entropy": scale.entropy,
-        **dict(zip(THRESHOLDS, scale.output(cuts, form).tolist())),
-        "max_sss_area": float(np.mean(background >= cuts[0])),
+        "entropy": model.scale.entropy,
+        # Lowered by the rounding margin, so that the presence that sets a threshold passes it.
+        **dict(zip(THRESHOLDS, model.scale.output(cuts - metrics.TIE, form).tolist())),
+        "max_sss_area": 1 - metrics.share_below(scored, cuts[None, :1]).item(),
     }
 
 
-def _auc(background: Floats, presences: Floats) -> float:
-    return float(metrics.auc(background[None], presences[None])[0])
-
-
-def _roc(background: Floats, presences: Floats) -> Floats:
+def _roc(scored: ScoredBackground, presences: Floats) -> Floats:
     if not len(presences):
         return np.full(len(ROC_SHARES), np.nan)
-    above = np.sort(1 - background.searchsorted(presences - metrics.TIE) / len(background))
+    above = np.sort(1 - metrics.share_below(scored, presences[None])[0])
     return above.searchsorted(ROC_SHARES, "right") / len(presences)
-
-
-def _importance(
-    study: Study, model: Model, cells: Floats, added: Flags, rng: np.random.Generator
-) -> Floats:
-    """The fall in training AUC when a predictor is shuffled, as a percentage of all the falls."""
-    values = np.asfortranarray(np.vstack([cells, cells[added], study.background.values]))
-    shuffle = rng.permutation(len(values))
-
-    def training_auc() -> float:
-        presences, background = np.split(model.score(values), [len(cells)])
-        return _auc(np.sort(background), presences)
-
-    intact = training_auc()
-    falls = np.zeros(values.shape[1])
-    for predictor in model.predictors:
-        original = values[:, predictor].copy()
-        values[:, predictor] = original[shuffle]
-        falls[predictor] = max(intact - training_auc(), 0)
-        values[:, predictor] = original
-    return 100 * falls / (falls.sum() or 1)

@@ -1,68 +1,78 @@
-"""What the tests and maps ask of a modelling method."""
+"""What the procedure asks of a fitting engine."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
-from ..arrays import Flags, Floats, Ints
+from ..arrays import Flags, Floats
 
 
 @dataclass(frozen=True)
-class Background:
-    """The cells that presences are contrasted with."""
+class Predictors:
+    """The predictors at the background cells."""
 
+    names: Sequence[str]
     values: Floats
     """(cells, predictors)"""
-    classes: Mapping[int, Floats] = field(default_factory=dict)
+    classes: Mapping[int, Floats]
     """For the column of each categorical predictor, its codes in the whole study area."""
 
 
-class Model(Protocol):
-    """One fitted model."""
+@dataclass(frozen=True)
+class Batch:
+    """Presence sets of one size, and all that their fits do not share with other fits."""
+
+    presences: Floats
+    """(sets, cells, predictors)"""
+    weights: Floats
+    """(sets, background cells), or one row for all. A weight of 2 is the cell given twice."""
+    added: Floats
+    """(sets, cells) the weight with which each presence joins the background, else 0"""
+    letters: str
+    """The feature classes."""
+    regularization: float
+    predictors: Flags | None
+    """(sets, predictors) those that each set may use. None is all."""
+    seed: int
+
+
+class ScoreFunction(Protocol):
+    """The log of relative suitability, up to a constant."""
 
     @property
-    def predictors(self) -> Ints:
-        """The predictors that it depends on."""
+    def predictors(self) -> tuple[str, ...]:
+        """Those that it depends on."""
 
-    @property
-    def penalty(self) -> float:
-        """What regularisation takes off the gain."""
-
-    def score(self, values: Floats) -> Floats:
-        """Log of relative suitability, up to a constant, from (cells, its predictors) values."""
+    def score(self, values: Mapping[str, Floats]) -> Floats:
+        """From each predictor's values at some cells, clamped to their training ranges."""
 
 
 @dataclass(frozen=True)
 class Fits:
-    """Models of several presence sets, with their scores at the training cells."""
+    """The models of a batch, with their scores at the training cells."""
 
     background: Floats
-    """(sets, background cells)"""
+    """(sets, background cells), without meaning where a cell's weight is 0"""
     presences: Floats
     """(sets, presence cells)"""
-    added: Flags
-    """(sets, presence cells) those that joined the background"""
+    penalty: Floats
+    """(sets,) what regularisation takes off the gain"""
     converged: Flags
-    """(sets,)"""
-    model: Callable[[int], Model]
+    function: Callable[[int], ScoreFunction]
+    """One set's model. Its scores may differ from those here by a constant."""
     score: Callable[[Floats], Floats]
     """Each set's model at other cells of its own, from (sets, cells, predictors) values."""
+    whole_background: Callable[[], Floats]
+    """`background`, with clamped scores for the cells of weight 0."""
 
 
 class Engine(Protocol):
-    """A modelling method, prepared for one background. It is shared between threads."""
+    """A way of fitting, prepared for one background. It is shared between threads."""
 
-    def batch_size(self, cells: int) -> int:
-        """How many sets of this size are drawn from one seed. A task fits up to two batches."""
+    def batch_size(self, cells: int, letters: str) -> int:
+        """How many sets of this size are best fitted at once."""
 
-    def describe(self, cells: int) -> str:
-        """The form of the model for a set of this size, such as its feature classes."""
-
-    def fit(self, presences: Floats, outside: Flags) -> Fits:
-        """Fit a model to each set.
-
-        `presences` is (sets, cells, predictors). `outside` is (sets, cells) and marks the
-        presence cells that join the background.
-        """
+    def fit(self, batch: Batch) -> Fits:
+        """Fit a model to each set."""

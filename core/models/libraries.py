@@ -2,129 +2,171 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints
+from ..arrays import Floats
 from ..dependencies import require
-from .engine import Background, Fits
-from .maxent.rules import CLASS_NAMES, feature_letters
+from .engine import Batch, Fits, Predictors
+from .maxent.rules import CLASS_NAMES
 
 TREE_ENGINES = ("randomforest", "boosting")
+LIBRARY_ENGINES = ("elapid", "logistic", *TREE_ENGINES)
 MOST_ITERATIONS = 1000
+CELLS_AT_ONCE = 12_000
+"""elapid makes a matrix of hundreds of features for the cells that it is given."""
 
 
 def require_engine(name: str) -> Any:
     """The library behind an engine other than the built-in one."""
     module, package = ("elapid", "elapid") if name == "elapid" else ("sklearn", "scikit-learn")
-    return require(module, package, f"ENGINE '{name}'")
+    return require(module, package, f"The engine '{name}'")
 
 
 @dataclass(frozen=True)
-class LibraryModel:
-    """See `Model`. Log odds against the background serve as log suitability."""
+class Design:
+    """Makes the columns that an estimator sees: continuous predictors, then class indicators."""
 
-    engine: LibraryEngine
+    continuous: tuple[str, ...]
+    classes: Mapping[str, Floats]
+    standardise: tuple[Floats, Floats] | None = None
+    """Means and deviations, if the predictors are standardised and their squares added."""
+
+    def matrix(self, values: Mapping[str, Floats]) -> Floats:
+        """(cells, columns)"""
+        cells = len(next(iter(values.values())))
+        columns = np.empty((cells, len(self.continuous)))
+        for index, name in enumerate(self.continuous):
+            columns[:, index] = values[name].astype(np.float32)
+        if self.standardise:
+            columns = (columns - self.standardise[0]) / self.standardise[1]
+            columns = np.hstack([columns, columns**2])
+        indicators = [values[name][:, None] == codes for name, codes in self.classes.items()]
+        return np.hstack([columns, *indicators])
+
+
+@dataclass(frozen=True)
+class LibraryFunction:
+    """A `ScoreFunction`. Log odds against the background serve as log suitability."""
+
+    engine: str
     estimator: Any
-    predictors: Ints
+    design: Design
     lowest: Floats
     highest: Floats
-    penalty: float = 0.0
 
-    def score(self, values: Floats) -> Floats:
-        design = self.engine.design(values).clip(self.lowest, self.highest)
-        return self._log_odds(design).astype(np.float32)
+    @property
+    def predictors(self) -> tuple[str, ...]:
+        return (*self.design.continuous, *self.design.classes)
 
-    def _log_odds(self, design: Floats) -> Floats:
-        if self.engine.name == "elapid":
-            return np.log(np.maximum(self.estimator.predict(design).ravel(), 1e-300))
-        if self.engine.name == "randomforest":
-            vote = self.estimator.predict_proba(design)[:, 1].clip(1e-4, 1 - 1e-4)
+    def score(self, values: Mapping[str, Floats]) -> Floats:
+        scores = np.empty(len(values[self.predictors[0]]), np.float32)
+        for start in range(0, len(scores), CELLS_AT_ONCE):
+            run = slice(start, start + CELLS_AT_ONCE)
+            matrix = self.design.matrix({name: values[name][run] for name in self.predictors})
+            scores[run] = self._log_odds(matrix.clip(self.lowest, self.highest))
+        return scores
+
+    def _log_odds(self, matrix: Floats) -> Floats:
+        if self.engine == "elapid":
+            return np.log(np.maximum(self.estimator.predict(matrix).ravel(), 1e-300))
+        if self.engine == "randomforest":
+            vote = self.estimator.predict_proba(matrix)[:, 1].clip(1e-4, 1 - 1e-4)
             return np.log(vote / (1 - vote))
-        return self.estimator.decision_function(design)
+        return self.estimator.decision_function(matrix)
 
 
 class LibraryEngine:
     """An `Engine` that fits one estimator per set, on the calling thread."""
 
-    def __init__(
-        self, name: str, background: Background, features: str, multiplier: float, seed: int
-    ) -> None:
+    def __init__(self, name: str, background: Predictors) -> None:
         require_engine(name)
-        self.name = name
-        self._features, self._multiplier, self._seed = features, multiplier, seed
-        self._classes = background.classes
-        values = background.values.astype(np.float64)
-        self._continuous = [i for i in range(values.shape[1]) if i not in self._classes]
-        self._centre, self._spread = values.mean(axis=0), values.std(axis=0)
-        self._background = background.values
+        self._name, self._background = name, background
 
-    def batch_size(self, cells: int) -> int:
+    def batch_size(self, cells: int, letters: str) -> int:
         return 1
 
-    def describe(self, cells: int) -> str:
-        return feature_letters(self._features, cells) if self.name == "elapid" else self.name
-
-    def design(self, values: Floats) -> Floats:
-        """The columns that the estimator sees: continuous predictors, then class indicators."""
-        columns = values[:, self._continuous].astype(np.float64)
-        if self.name == "logistic":
-            columns = (columns - self._centre[self._continuous]) / self._spread[self._continuous]
-            columns = np.hstack([columns, columns**2])
-        indicators = [values[:, [i]] == codes for i, codes in sorted(self._classes.items())]
-        return np.hstack([columns, *indicators])
-
-    def fit(self, presences: Floats, outside: Flags) -> Fits:
-        models, converged = zip(*map(self._fit_one, presences, outside))
+    def fit(self, batch: Batch) -> Fits:
+        sets = range(len(batch.presences))
+        functions, converged = zip(*(self._fit_one(batch, number) for number in sets))
 
         def score(values: Floats) -> Floats:
-            return np.array([model.score(own) for model, own in zip(models, values)])
+            return np.array([own.score(self._by_name(at)) for own, at in zip(functions, values)])
 
+        values = self._background.values
+        background = score(np.broadcast_to(values, (len(sets), *values.shape)))
         return Fits(
-            np.array([model.score(self._background) for model in models]),
-            score(presences),
-            outside,
-            np.array(converged),
-            models.__getitem__,
-            score,
+            background=background,
+            presences=score(batch.presences),
+            penalty=np.zeros(len(sets)),
+            converged=np.array(converged),
+            function=functions.__getitem__,
+            score=score,
+            whole_background=lambda: background,
         )
 
-    def _fit_one(self, presences: Floats, outside: Flags) -> tuple[LibraryModel, bool]:
-        design = self.design(np.vstack([presences, presences[outside], self._background]))
-        present = np.arange(len(design)) < len(presences)
-        estimator = self._estimator(len(presences))
-        if self.name == "elapid":
-            estimator.fit(design, present.astype(int))
-        else:
-            # The background as a whole weighs as much as the presences.
-            weights = np.where(present, 1, len(presences) / np.sum(~present))
-            estimator.fit(design, present, sample_weight=weights)
-        converged = np.max(getattr(estimator, "n_iter_", 0)) < MOST_ITERATIONS
-        every = np.arange(presences.shape[1])
-        return LibraryModel(self, estimator, every, design.min(0), design.max(0)), converged
+    def _by_name(self, values: Floats) -> dict[str, Floats]:
+        return dict(zip(self._background.names, values.T))
 
-    def _estimator(self, cells: int) -> Any:
-        if self.name == "elapid":
+    def _fit_one(self, batch: Batch, number: int) -> tuple[LibraryFunction, bool]:
+        presences, own_weights = batch.presences[number], batch.weights[number % len(batch.weights)]
+        weights = np.concatenate([np.ones(len(presences)), batch.added[number], own_weights])
+        values = np.vstack([presences, presences, self._background.values])[weights > 0]
+        weights = weights[weights > 0]
+        present = np.arange(len(weights)) < len(presences)
+
+        design = self._design(batch, number, values[~present], weights[~present])
+        matrix = design.matrix(self._by_name(values))
+        estimator = self._estimator(batch)
+        if self._name != "elapid":
+            # The background as a whole weighs as much as the presences.
+            weights[~present] *= len(presences) / weights[~present].sum()
+        estimator.fit(matrix, present.astype(int), sample_weight=weights)
+        optimiser = estimator.estimator if self._name == "elapid" else estimator
+        converged = np.max(getattr(optimiser, "n_iter_", 0)) < getattr(optimiser, "max_iter", 1)
+        return LibraryFunction(
+            self._name, estimator, design, matrix.min(0), matrix.max(0)
+        ), converged
+
+    def _design(self, batch: Batch, number: int, background: Floats, weights: Floats) -> Design:
+        names, classes = self._background.names, self._background.classes
+        used = [
+            i for i in range(len(names)) if batch.predictors is None or batch.predictors[number, i]
+        ]
+        continuous = [i for i in used if i not in classes]
+        standardise = None
+        if self._name == "logistic":
+            values = background[:, continuous].astype(np.float64)
+            mean = np.average(values, axis=0, weights=weights)
+            deviation = np.sqrt(np.average((values - mean) ** 2, axis=0, weights=weights))
+            standardise = mean, np.where(np.ptp(values, axis=0) > 0, deviation, 1)
+        codes = {names[i]: classes[i] for i in used if i in classes}
+        return Design(tuple(names[i] for i in continuous), codes, standardise)
+
+    def _estimator(self, batch: Batch) -> Any:
+        if self._name == "elapid":
             return import_module("elapid").MaxentModel(
-                feature_types=[CLASS_NAMES[letter] for letter in self.describe(cells)],
-                beta_multiplier=self._multiplier,
+                feature_types=[CLASS_NAMES[letter] for letter in batch.letters],
+                beta_multiplier=batch.regularization,
                 transform="raw",
                 n_cpus=1,
                 use_sklearn=True,
+                random_state=batch.seed,
             )
-        if self.name == "logistic":
+        if self._name == "logistic":
             return import_module("sklearn.linear_model").LogisticRegression(
-                C=1 / self._multiplier, max_iter=MOST_ITERATIONS
+                C=1 / batch.regularization, max_iter=MOST_ITERATIONS
             )
         ensemble = import_module("sklearn.ensemble")
-        if self.name == "randomforest":
+        if self._name == "randomforest":
             return ensemble.RandomForestClassifier(
-                100, min_weight_fraction_leaf=0.01, random_state=self._seed
+                100, min_weight_fraction_leaf=0.01, random_state=batch.seed
             )
         # Not the histogram kind, which starts a process to count the cores.
         return ensemble.GradientBoostingClassifier(
-            n_estimators=50, max_features="sqrt", random_state=self._seed
+            n_estimators=50, max_features="sqrt", random_state=batch.seed
         )

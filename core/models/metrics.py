@@ -2,31 +2,41 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 
-from ..arrays import Flags, Floats, count_below, pick, row_sums
+from ..arrays import Flags, Floats, count_below
+from .model import Scale
+from .scored import ScoredBackground
 
 TIE = 1e-5
 """Scores closer than this differ only by float32 rounding."""
 BOYCE_WINDOWS = 101
-WEIGHTLESS = -1000.0
-"""A relative score whose mass is 0."""
+BOYCE_ROUNDING = 1e-7
 
 
-def auc(background: Floats, presences: Floats) -> Floats:
-    """For each set, the chance that a presence outscores a background cell; ties count half.
+def auc(background: ScoredBackground, presences: Floats) -> Floats:
+    """For each set, P(presence > background) + P(presence = background) / 2.
 
-    The sets are the rows. Each background is sorted, and may be padded with infinity.
+    A background cell is drawn in proportion to its weight.
 
-    >>> auc(np.array([[0.0, 1.0, 2.0, 3.0, np.inf]]), np.array([[2.0, 4.0]])).tolist()
+    >>> scores, weights, presences = np.array([[0.0, 2, 3]]), np.array([[2, 1, 1]]), [[2.0, 4.0]]
+    >>> background = ScoredBackground(scores, weights, np.array(presences), np.zeros((1, 2)))
+    >>> auc(background, background.presences).tolist()
     [0.8125]
     """
-    beyond = np.full((len(presences), 1), np.inf, presences.dtype)
-    below = count_below(background, np.hstack([presences - TIE, presences + TIE, beyond]))
-    return below[:, :-1].mean(axis=1) / below[:, -1]
+    aucs = background.mean_share_up_to(
+        np.hstack([_float32_below(presences - TIE), presences + TIE])
+    )
+    return np.where(np.isfinite(presences).all(axis=1), aucs, np.nan)
+
+
+def gain(background: ScoredBackground, presences: Floats) -> Floats:
+    """For each set, the presences' mean of log(raw output x total weight), before the penalty.
+
+    It is the log-likelihood ratio per presence, against drawing cells by their weights alone.
+    """
+    log_normaliser = Scale.over(background).log_normaliser[:, 0]
+    return presences.mean(axis=1, dtype=float) - log_normaliser + np.log(background.total_weight)
 
 
 def tenth_percentile(presences: Floats) -> Floats:
@@ -34,80 +44,55 @@ def tenth_percentile(presences: Floats) -> Floats:
     return np.sort(presences)[..., presences.shape[-1] // 10]
 
 
-def max_sensitivity_specificity(background: Floats, presences: Floats) -> float:
-    """The score that best separates presences from the sorted background; the lowest of equals."""
-    candidates = np.sort(presences)
+def share_below(background: ScoredBackground, scores: Floats) -> Floats:
+    """For (sets, cuts) scores, the share of the background's weight that lies clearly below."""
+    return background.weight_up_to(_float32_below(scores - TIE)) / background.total_weight[:, None]
+
+
+def max_sensitivity_specificity(background: ScoredBackground) -> float:
+    """The presence score that best separates one set from its background; the lowest of equals."""
+    candidates = np.sort(background.presences[0])
     omitted = candidates.searchsorted(candidates - TIE) / len(candidates)
-    excluded = background.searchsorted(candidates - TIE) / len(background)
-    return float(candidates[np.argmax(excluded - omitted)])
+    return float(candidates[np.argmax(share_below(background, candidates[None])[0] - omitted)])
 
 
-@dataclass(frozen=True)
-class Scale:
-    """Turns a model's scores into Maxent's outputs. For a batch, the numbers are (sets, 1)."""
-
-    log_total: Any
-    entropy: Any
-
-    @staticmethod
-    def over(background: Floats) -> Scale:
-        """The scales that make each sorted, padded background's raw output sum to 1."""
-        highest = _highest(background)
-        shifted = background - highest
-        np.copyto(shifted, WEIGHTLESS, where=shifted > 0)
-        mass = np.exp(shifted)
-        total = row_sums(mass)[:, None]
-        mass *= shifted
-        return Scale(np.log(total) + highest, np.log(total) - row_sums(mass)[:, None] / total)
-
-    def of_set(self, number: int) -> Scale:
-        """One scale of a batch."""
-        return Scale(self.log_total[number].item(), self.entropy[number].item())
-
-    def output(self, scores: Floats, form: str = "cloglog") -> Floats:
-        """Scores as `raw`, `logistic` or `cloglog` values.
-
-        >>> Scale.over(np.zeros((1, 4))).output(np.zeros(1)).round(3).tolist()
-        [[0.632]]
-        """
-        shift = -self.log_total + (0 if form == "raw" else self.entropy)
-        density = np.exp(np.minimum(scores + shift, 40))
-        if form == "cloglog":
-            return -np.expm1(-density)
-        return density / (1 + density) if form == "logistic" else density
-
-    def scores(self, cloglog: Floats) -> Floats:
-        """The scores with these outputs, and infinite ones for outputs beyond 0 and 1."""
-        with np.errstate(divide="ignore"):
-            return np.log(-np.log1p(-cloglog.clip(0, 1))) + self.log_total - self.entropy
-
-
-def boyce(folds: list[tuple[Floats, Floats]]) -> Floats:
+def boyce(folds: list[tuple[Scale, ScoredBackground, Floats]]) -> Floats:
     """Each set's continuous Boyce index (Hirzel et al. 2006), pooled over its folds.
 
-    It is the rank correlation of suitability with the ratio of presences to background, in windows
-    a tenth of the range wide. A fold has the scores of its sorted, padded background and those of
-    its presences. A flat model gets 0.
+    It is the rank correlation of cloglog suitability with the ratio of presences to background, in
+    windows a tenth of the range wide. A fold has its model's scale, its scored background and the
+    scores of its presences. A flat model gets 0.
     """
-    scales = [Scale.over(background) for background, _ in folds]
-    ends = np.hstack(
-        [
-            scale.output(np.hstack([background[:, :1], _highest(background)]))
-            for scale, (background, _) in zip(scales, folds)
-        ]
-    )
+    ranges = [_score_range(background) for _, background, _ in folds]
+    ends = np.hstack([scale.output(scores) for (scale, _, _), scores in zip(folds, ranges)])
     low, high = ends.min(axis=1), ends.max(axis=1)
     width = (high - low) / 10
     starts = np.linspace(low, high - width, BOYCE_WINDOWS, axis=1)
-    edges = np.hstack([starts - 1e-7, starts + width[:, None] + 1e-7])
+    edges = np.hstack([starts - BOYCE_ROUNDING, starts + width[:, None] + BOYCE_ROUNDING])
 
     # Suitability rises with the score, so the edges can be taken to the scores.
-    below = np.zeros((2, *edges.shape), int)
-    for scale, (background, presences) in zip(scales, folds):
+    below = np.zeros((2, *edges.shape))
+    for (scale, background, presences), scores in zip(folds, ranges):
         cuts = scale.scores(edges)
-        below += [count_below(background, cuts), count_below(np.sort(presences), cuts)]
+        below[0] += background.weight_up_to(
+            _float32_below(cuts.clip(scores[:, :1] - 1, scores[:, 1:] + 1))
+        )
+        below[1] += count_below(np.sort(presences), cuts)
     expected, found = below[..., BOYCE_WINDOWS:] - below[..., :BOYCE_WINDOWS]
-    return _rank_trend(found / np.maximum(expected, 1), expected > 0)
+    return _rank_trend(found / np.where(expected > 0, expected, 1), expected > 0)
+
+
+def _score_range(background: ScoredBackground) -> Floats:
+    """(sets, 2) lowest and highest scores."""
+    added = np.where(background.added > 0, background.presences, background.scores[:, :1])
+    ends = np.column_stack([background.scores.min(axis=1), background.scores.max(axis=1), added])
+    return np.column_stack([ends.min(axis=1), ends.max(axis=1)])
+
+
+def _float32_below(cuts: Floats) -> Floats:
+    """The highest scores that lie below the cuts."""
+    nearest = cuts.astype(np.float32)
+    return np.where(nearest < cuts, nearest, np.nextafter(nearest, np.float32(-np.inf)))
 
 
 def _rank_trend(values: Floats, counted: Flags) -> Floats:
@@ -124,9 +109,3 @@ def _rank_trend(values: Floats, counted: Flags) -> Floats:
     steps = (counted.cumsum(axis=1) - (count + 1) / 2) * counted
     spread = np.sqrt((ranks * ranks).sum(axis=1) * (steps * steps).sum(axis=1))
     return (ranks * steps).sum(axis=1) / np.where(spread > 0, spread, 1)
-
-
-def _highest(background: Floats) -> Floats:
-    """(sets, 1) last scores before the padding."""
-    lengths = count_below(background, np.full((len(background), 1), np.inf))
-    return pick(background, np.arange(len(background)), lengths - 1)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints, sum_products
+from .measure import Novelty
 from .moments import FLOAT32_STEP
 from .similarity import DEPARTURE
 from .training import Training
@@ -16,28 +17,31 @@ CELLS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
-class Extrapolation:
-    """The novelty of a block of cells."""
+class Extrapolation(Novelty):
+    """The score is NT1 where a range is left, else NT2.
+
+    `limiting` is the predictor that contributes most to a novel cell, else NO_PREDICTOR.
+    `flagged` counts those cells by predictor, in a row for NT1 and a row for NT2.
+    """
 
     nt1: Floats
-    """0 inside every range, else minus the sum of the distances outside, in ranges."""
     nt2: Floats
-    """Squared Mahalanobis distance over the largest in training. Above 1 is novel."""
-    influential: Ints
-    """The predictor that contributes most to a novel cell, else NO_PREDICTOR."""
     off_relation: Flags
     """Cells that break an exact linear relation of the training data, which NT2 cannot see."""
 
-    @property
-    def combined(self) -> Floats:
-        """NT1 where a range is left, else NT2."""
-        return np.where(self.nt1 < 0, self.nt1, self.nt2)
-
 
 class ExDet:
-    """Works in the rank that the training data have at float32 precision."""
+    """With p a cell's predictors, and their training ranges, mean m and covariance S:
+
+        NT1 = sum over predictors of min(p - min, max - p, 0) / (max - min)
+        NT2 = D2(p) / the largest D2 of a training cell,  where D2(p) = (p - m)' inv(S) (p - m)
+
+    NT1 below 0 or NT2 above 1 is novel. S is inverted in the rank that the training data have at
+    float32 precision.
+    """
 
     def __init__(self, training: Training) -> None:
+        self._training = training
         self._moments = moments = training.moments
         variances, axes = np.linalg.eigh(np.nan_to_num(moments.correlation))
         # An axis along which the data vary no more than their rounding is an exact relation.
@@ -59,8 +63,16 @@ class ExDet:
 
     def score(self, values: Floats) -> Extrapolation:
         """Score (predictors, cells) values."""
+        values = self._training.checked(values)
         runs = np.array_split(values, values.shape[1] // CELLS_AT_ONCE + 1, axis=1)
-        return Extrapolation(*map(np.concatenate, zip(*map(self._score, runs))))
+        nt1, nt2, influential, off_relation = map(np.concatenate, zip(*map(self._score, runs)))
+        novel = influential != NO_PREDICTOR
+        kinds = nt1 < 0, novel & (nt1 == 0)
+        flagged = np.array(
+            [np.bincount(influential[kind], minlength=len(values)) for kind in kinds]
+        )
+        score = np.where(nt1 < 0, nt1, nt2)
+        return Extrapolation(score, novel, influential, flagged, nt1, nt2, off_relation)
 
     def _score(self, values: Floats) -> tuple[Floats, Floats, Ints, Flags]:
         moments, constant = self._moments, self._moments.constant

@@ -8,8 +8,9 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..errors import NicheCheckError
+from .measure import Novelty
 from .similarity import Similarity, Variables
-from .training import Training
+from .training import Training, check_names
 
 DIRECTIONS = ("both", "listed")
 CLASSES = ("familiar", "MESS only", "PURV only", "both")
@@ -26,12 +27,23 @@ def ordered_pairs(predictors: int, direction: str) -> Ints:
             "PURV compares predictors in pairs, so it needs at least two. "
             "Add a layer, or use the MESS novelty map."
         )
+    if direction not in DIRECTIONS:
+        raise NicheCheckError(
+            f"The direction is '{direction}'. Choose from {', '.join(DIRECTIONS)}."
+        )
     earlier = np.tri(predictors, k=-1, dtype=bool)
     return np.argwhere(earlier if direction == "listed" else earlier | earlier.T)
 
 
 class Purv(Similarity):
-    """Between standardised predictors, the slope is their correlation and the intercept is 0."""
+    """PURV = the minimum over ordered pairs (y, x) of the MESS of the residual
+
+        e = z_y - r_xy z_x
+
+    against the same residual at the training cells. z is a predictor standardised by its training
+    mean and deviation, so the least-squares slope is the correlation r_xy and the intercept is 0.
+    `names` are those of the continuous predictors.
+    """
 
     def __init__(
         self,
@@ -40,6 +52,7 @@ class Purv(Similarity):
         envelope: float = 100,
         direction: str = "both",
     ) -> None:
+        check_names(names, len(training.sample))
         self.pairs = ordered_pairs(len(names), direction)
         response, explanatory = self.pairs.T
         self.slopes = np.nan_to_num(training.moments.correlation[response, explanatory])
@@ -55,6 +68,6 @@ class Purv(Similarity):
         return slope, moments.mean[response] - slope * moments.mean[explanatory]
 
 
-def novelty_classes(purv: Floats, mess: Floats) -> Ints:
+def novelty_classes(purv: Novelty, mess: Novelty) -> Ints:
     """Positions in CLASSES."""
-    return (mess < 0) + np.uint8(2) * (purv < 0)
+    return mess.novel + np.uint8(2) * purv.novel

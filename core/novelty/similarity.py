@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Flags, Floats, Ints
 from ..errors import NicheCheckError
+from .measure import Novelty
 from .ranks import Ranks, bins_for
 from .training import Training
 
@@ -50,25 +51,26 @@ class Variables:
         return matrix
 
 
-@dataclass(frozen=True)
-class Scores:
-    """The similarity of a block of cells. Below 0 is novel."""
-
-    score: Floats
-    limiting: Ints
-    """The variable that sets each cell's score."""
-    flagged: Ints
-    """For each variable, how many cells lie outside its range."""
-
-    def depart(self, variable: int, cells: Any) -> None:
-        """Mark the cells that break a variable which can only hold or break."""
-        self.flagged[variable] += np.count_nonzero(cells)
-        lower = cells & (self.score > DEPARTURE)
-        self.score[lower], self.limiting[lower] = DEPARTURE, variable
+def depart(found: Novelty, variable: int, cells: Flags) -> None:
+    """Mark the cells that break a variable which can only hold or break."""
+    found.flagged[variable] += np.count_nonzero(cells)
+    found.novel[cells] = True
+    lower = cells & (found.score > DEPARTURE)
+    found.score[lower], found.limiting[lower] = DEPARTURE, variable
 
 
 class Similarity:
-    """Scores cells against the training values of some variables.
+    """Novelty cells against the training values of some variables. Below 0 is novel.
+
+    With f the percentage of a variable's training values that lie below a cell's value p:
+
+        f = 0           100 (p - min) / (max - min)
+        0 < f <= 50     2 f
+        50 < f < 100    2 (100 - f)
+        f = 100         100 (max - p) / (max - min)
+
+    A training value equal to p counts on both sides, and scores are capped at 100. A cell's score
+    is the lowest of its variables'.
 
     Below 100, `envelope` keeps only that central percentage of each variable's values. Of equally
     limiting variables, the one whose name sorts first is reported.
@@ -78,7 +80,9 @@ class Similarity:
         self, training: Training, variables: Variables, names: Sequence[str], envelope: float = 100
     ) -> None:
         if not 0 < envelope <= 100:
-            raise NicheCheckError(f"ENVELOPE is {envelope:g}. It must be above 0 and at most 100.")
+            raise NicheCheckError(
+                f"The envelope is {envelope:g}. It must be above 0 and at most 100."
+            )
         self.names = list(names)
         self._training = training
         predictors, count = len(training.sample), len(variables.slope)
@@ -117,26 +121,35 @@ class Similarity:
         """The (variables, cells) values, in standard deviations of the response."""
         return self._plain[which] @ self._standardise(values)
 
-    def score(self, values: Floats) -> Scores:
+    def score(self, values: Floats) -> Novelty:
         """Score (predictors, cells) values."""
+        values = self._training.checked(values)
         cells = values.shape[1]
-        scores = Scores(
+        scores = Novelty(
             np.full(cells, 100, np.float32),
+            np.zeros(cells, bool),
             np.zeros(cells, np.int32),
-            np.zeros(len(self.names), int),
+            np.zeros(len(self.names), np.int64),
         )
         for run in _runs(cells, len(self.names)):
             standard = self._standardise(values[:, run])
-            part = Scores(scores.score[run], scores.limiting[run], scores.flagged)
+            part = Novelty(
+                scores.score[run], scores.novel[run], scores.limiting[run], scores.flagged
+            )
             if len(self._ranged):
                 self._score_ranged(self._in_bins @ standard, part)
             if len(self.flat):
                 departures = np.abs(self._offsets @ standard) > self._allowed
                 for row in np.flatnonzero(departures.any(axis=1)):
-                    part.depart(self.flat[row], departures[row])
+                    depart(part, self.flat[row], departures[row])
         return scores
 
-    def _score_ranged(self, in_bins: Floats, scores: Scores) -> None:
+    def _score_ranged(self, in_bins: Floats, scores: Novelty) -> None:
+        """`in_bins` are the variables, shifted and scaled so that each range is -half to half.
+
+        Outside, |in_bins| - half is then the distance to the range, and 2 half its width, which
+        gives the first and last cases. The middle two are 200 x the rank of `Ranks`.
+        """
         # Positive floats sort as their bits do. With the variable's number in the lowest bits,
         # one maximum finds both the farthest variable and its distance.
         bits = in_bins.view(np.int64) & (2**63 - 1 - VARIABLE_BITS)
@@ -144,7 +157,7 @@ class Similarity:
         farthest = bits.max(axis=0)
         limiting = VARIABLE_BITS - (farthest & VARIABLE_BITS)
         distance = farthest.view(np.float64)
-        score = (self._half - distance) * (50 / self._half)
+        score = (self._half - distance) * (100 / (2 * self._half))
 
         # A cell outside any range needs no ranks.
         inside = np.flatnonzero(distance <= self._edges[limiting])
@@ -155,6 +168,7 @@ class Similarity:
         rank, limiting[inside] = self._ranks.lowest(in_bins)
         score[inside] = np.minimum(200 * rank, 100)
         scores.score[:], scores.limiting[:] = np.maximum(score, -3e38), self._ranged[limiting]
+        scores.novel[:] = scores.score < 0
 
     def _standardise(self, values: Floats) -> Floats:
         moments = self._training.moments

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
@@ -11,7 +11,8 @@ import numpy as np
 from .. import limits
 from ..arrays import Floats, Ints
 from ..errors import NicheCheckError
-from ..sampling.cells import Reservoir
+from ..sampling.cells import check_finite
+from ..sampling.samples import EQUAL, Reservoir
 from .moments import Moments
 
 SAMPLE_CELLS = 1_000_000
@@ -46,6 +47,23 @@ class Training:
         """Whether the sample leaves cells out."""
         return self.sample.shape[1] < self.moments.count
 
+    @property
+    def ranges(self) -> Floats:
+        """(predictors, 2) lowest and highest values or codes."""
+        ends = [(codes[0], codes[-1]) for codes in self.classes]
+        return np.array([*zip(self.moments.low, self.moments.high), *ends])
+
+    def checked(self, values: Floats) -> Floats:
+        """(predictors, cells) values as an array, if they suit the training area."""
+        values, predictors = np.asarray(values), len(self.sample) + len(self.classes)
+        if values.ndim != 2 or len(values) != predictors:
+            raise NicheCheckError(
+                f"The values have the shape {values.shape}. Give a row for each of the "
+                f"{predictors} predictors, and a column for each cell."
+            )
+        check_finite(values, "The projection's cells")
+        return values
+
     def over_all_cells(self, work: Callable[[Floats], Result]) -> Iterator[Result]:
         """Apply `work` to blocks of the continuous predictors, which together hold every cell."""
         if self.is_sampled:
@@ -54,6 +72,12 @@ class Training:
         for block in np.array_split(self.sample, self.sample.size // 500_000 + 1, axis=1):
             self.heartbeat()
             yield work(block)
+
+
+def check_names(names: Sequence[str], predictors: int) -> None:
+    """Raise unless there is a name for each predictor."""
+    if len(names) != predictors:
+        raise NicheCheckError(f"There are {len(names)} names for {predictors} predictors.")
 
 
 def read_training(
@@ -67,7 +91,9 @@ def read_training(
 
     moments = Moments.of(np.zeros((continuous, 0)))
     classes = [np.zeros(0)] * categorical
-    reservoir = Reservoir(min(SAMPLE_CELLS, SAMPLE_VALUES // max(continuous, 1)), seed=0, stream=0)
+    reservoir = Reservoir(
+        min(SAMPLE_CELLS, SAMPLE_VALUES // max(continuous, 1)), seed=0, stream=EQUAL
+    )
     for ids, measured, block_moments, block_classes in scan(summarise):
         moments += block_moments
         reservoir.add(ids, measured.T)
@@ -85,4 +111,7 @@ def read_training(
 def training_from(values: Floats) -> Training:
     """The training area of a (predictors, cells) array."""
     values = np.asarray(values, np.float64)
+    if values.ndim != 2:
+        raise NicheCheckError("The training values need a row for each predictor.")
+    check_finite(values, "The training cells")
     return read_training(lambda work: [work(np.arange(values.shape[1]), values)], len(values))

@@ -80,7 +80,7 @@ def collection_bias_test(
 
 def _cells_to_test(study: Study, collections: Cells, area: Pool) -> tuple[Cells, Pool]:
     """Many cells added to a sampled background would make it look like the collections."""
-    background = study.background
+    background = study.background.cells
     most = max(int(LARGEST_ADDITION * len(background)), FEWEST_TESTED)
     chosen = np.arange(len(collections))
     inside = np.flatnonzero(background.holds(collections.ids))

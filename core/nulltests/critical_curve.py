@@ -68,7 +68,7 @@ def null_points(
     for (null, size), request in zip(wanted, requests):
         sets = next(results) if request else None
         critical = critical_auc(sets.auc, alpha) if sets else np.nan
-        points.append(CurvePoint(null, size, study.engine.describe(size), sets, critical))
+        points.append(CurvePoint(null, size, study.method.describe(size), sets, critical))
     return points
 
 
@@ -99,12 +99,12 @@ def judge_models(
     """Judge each model against the null sets of its own size, which `points` must include."""
     results = []
     for model in models:
-        own = [point for point in points if point.cells == model.cells]
+        of_size = [point for point in points if point.cells == model.cells]
         result = SpeciesResult(
             model.name, model.cells, "too few or too many cells", observed={"auc": model.auc}
         )
-        if own:
-            nulls = {point.null: point.sets for point in own if point.sets}
-            result = judge(replace(result, features=own[0].features), nulls, pools, alpha)
+        if of_size:
+            nulls = {point.null: point.sets for point in of_size if point.sets}
+            result = judge(replace(result, features=of_size[0].features), nulls, pools, alpha)
         results.append(result)
     return with_q_values(results)

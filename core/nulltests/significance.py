@@ -27,11 +27,13 @@ def check_replicates(replicates: int, alpha: float) -> None:
     """Raise unless so many replicates can give a p-value of alpha."""
     limits.REPLICATES.check(replicates)
     if not 0 < alpha < 1:
-        raise NicheCheckError(f"ALPHA is {alpha:g}. It must lie between 0 and 1, such as 0.05.")
+        raise NicheCheckError(
+            f"The significance level is {alpha:g}. It must lie between 0 and 1, such as 0.05."
+        )
     if _places_in_tail(replicates, alpha) < 1:
         raise NicheCheckError(
-            f"{replicates} replicates cannot give a p-value of {alpha:g} or less. Raise REPLICATES "
-            f"to at least {math.ceil(1 / alpha - 1 - ROUNDING)}, or raise ALPHA."
+            f"{replicates} replicates cannot give a p-value of {alpha:g} or less. "
+            f"Use at least {math.ceil(1 / alpha - 1 - ROUNDING)} replicates, or a higher level."
         )
 
 

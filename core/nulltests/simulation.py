@@ -17,7 +17,8 @@ from ..models.libraries import TREE_ENGINES
 from ..models.study import Study
 from ..parallel.tasks import Progress, run_tasks
 from ..sampling.cells import Cells
-from ..sampling.pools import NULLS, Pool
+from ..sampling.pools import Pool
+from .nulls import NULLS, in_order
 
 PAIRED_FROM = 8
 
@@ -72,31 +73,32 @@ class Experiment:
 
     def __post_init__(self) -> None:
         check_statistic(self.statistic, self.study.method.engine)
-        if not self.pools or set(self.pools) - set(NULLS):
-            raise NicheCheckError(f"NULLS is {list(self.pools)}. Choose from {', '.join(NULLS)}.")
+        for null in self.nulls:
+            self.study.background.check(self.pools[null].cells, f"The '{null}' pool")
 
     @property
     def nulls(self) -> list[str]:
         """The nulls in order. The last one decides."""
-        return [null for null in NULLS if null in self.pools]
+        return in_order(self.pools)
 
     def request(self, null: str, like: Cells | int, replicates: int) -> Request | None:
         """Null sets like these cells, or None if they would take more than half the pool."""
         request = Request(null, like, replicates)
-        pool = self.pools[null]
-        if 2 * request.cells > pool.size:
+        if 2 * request.cells > self.pools[null].size:
             return None
-        return request if pool.per_species else Request(null, request.cells, replicates)
+        return request if NULLS[null].per_species else Request(null, request.cells, replicates)
 
 
 def check_statistic(statistic: str, engine: str) -> None:
     """Raise unless the statistic can tell this engine's models from chance."""
     if statistic not in STATISTICS:
-        raise NicheCheckError(f"STATISTIC is '{statistic}'. Choose from {', '.join(STATISTICS)}.")
+        raise NicheCheckError(
+            f"The statistic is '{statistic}'. Choose from {', '.join(STATISTICS)}."
+        )
     if engine in TREE_ENGINES and statistic == "training":
         raise NicheCheckError(
-            f"ENGINE '{engine}' reaches a training AUC near 1 on any cells, so that cannot be "
-            "tested. Set STATISTIC to 'withheld'."
+            f"The engine '{engine}' reaches a training AUC near 1 on any cells, so that cannot be "
+            "tested. Choose the statistic 'withheld'."
         )
 
 
@@ -131,19 +133,28 @@ def simulate(
         batches[owner].append(result)
         done += cost
         progress(done / total)
-    return [_join(own) for own in batches]
+    return [_join(of_request) for of_request in batches]
 
 
 def draw_positions(experiment: Experiment, request: Request, start: int, size: int) -> Ints:
     """The batch of a null request that begins with replicate `start`, as positions in its pool."""
     null, like = str(request.null), request.like
     identity = like if isinstance(like, int) else zlib.crc32(like.ids.astype("<i8").tobytes())
-    rng = np.random.default_rng([experiment.study.method.seed, NULLS.index(null), identity, start])
+    rng = np.random.default_rng(
+        [experiment.study.method.seed, list(NULLS).index(null), identity, start]
+    )
     return experiment.pools[null].draw(rng, size, like)
 
 
+def tested_sets(experiment: Experiment, request: Request, count: int) -> Cells:
+    """The first of the very sets that a null request measures."""
+    size, count = _batch_size(experiment, request.cells), min(count, request.replicates)
+    drawn = [draw_positions(experiment, request, start, size) for start in range(0, count, size)]
+    return experiment.pools[str(request.null)].cells.take(np.vstack(drawn)[:count])
+
+
 def _batch_size(experiment: Experiment, cells: int) -> int:
-    return experiment.study.engine.batch_size(cells)
+    return experiment.study.method.batch_size(experiment.study.background, cells)
 
 
 def _shares(replicates: int, size: int) -> list[range]:
@@ -176,7 +187,9 @@ def _run(experiment: Experiment, task: tuple[Request, range, int]) -> Measured:
 def _measure(experiment: Experiment, sets: Cells) -> Measured:
     statistic = STATISTICS[experiment.statistic]
     try:
-        return Measured(*statistic.compute(experiment.study, sets))
+        return Measured(
+            *statistic.compute(experiment.study.method, experiment.study.background, sets)
+        )
     except (ValueError, ArithmeticError, IndexError) as error:
         if len(sets.ids) > 1:
             singles = np.arange(len(sets.ids))[:, None]

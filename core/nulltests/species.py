@@ -8,16 +8,17 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from .. import limits
+from ..arrays import Floats
 from ..models.evaluation import STATISTICS
+from ..models.species import OK, status_by_size
 from ..models.study import Study
 from ..parallel.tasks import Progress, ignore_progress
 from ..sampling.cells import Cells
-from ..sampling.pools import NULLS, Pool
+from ..sampling.pools import Pool
+from ..sampling.spatial import pairwise_km
+from .nulls import NULLS, in_order
 from .significance import Comparison, check_replicates, compare, critical_auc, q_values
-from .simulation import Experiment, Measured, Request, simulate
-
-OK = "ok"
+from .simulation import Experiment, Measured, Request, simulate, tested_sets
 
 
 @dataclass(frozen=True)
@@ -47,20 +48,13 @@ class SpeciesResult:
     p_value: float | None = None
     q_value: float | None = None
     significant: bool | None = None
-    own: Measured | None = None
+    own_fit: Measured | None = None
     """The fit of the species' own cells."""
 
     @property
     def verdict(self) -> str:
         """In words."""
         return {True: "significant", False: "not significant", None: "not tested"}[self.significant]
-
-
-def too_few_cells(cells: int, fewest: int) -> str | None:
-    """The status of a species that is too small to model, or None."""
-    if not cells:
-        return "no usable record in the study area"
-    return f"too few cells: {cells}, and {fewest} are needed" if cells < fewest else None
 
 
 def null_model_test(
@@ -87,12 +81,13 @@ def null_model_test(
     requests: dict[object, Request] = {}
     keys: dict[str, dict[str, object]] = {}
     for name, cells in species.items():
-        if fewest <= len(cells) <= limits.SET_CELLS.most:
+        study.background.check(cells, f"The species '{name}'")
+        if status_by_size(len(cells), fewest) == OK:
             keys[name] = {}
             requests[name] = Request(None, cells)
             for null in experiment.nulls:
                 if request := experiment.request(null, cells, replicates):
-                    keys[name][null] = key = (null, name if pools[null].per_species else len(cells))
+                    keys[name][null] = key = (null, name if NULLS[null].per_species else len(cells))
                     requests[key] = request
     measured = dict(
         zip(requests, simulate(experiment, list(requests.values()), executor, progress))
@@ -105,17 +100,27 @@ def null_model_test(
             nulls = {null: measured[key] for null, key in keys[name].items()}
             results.append(judge(result, nulls, pools, alpha) if result.observed else result)
         else:
-            too_large = f"too many cells: the limit is {limits.SET_CELLS.most:,}"
-            status = too_few_cells(len(cells), fewest) or too_large
-            results.append(SpeciesResult(name, len(cells), status))
+            results.append(SpeciesResult(name, len(cells), status_by_size(len(cells), fewest)))
 
     return with_q_values(results)
 
 
+def clustering(
+    experiment: Experiment, cells: Cells, replicates: int, sets: int
+) -> tuple[Floats, Floats]:
+    """The pairwise ground distances of a species, and of its first so many `spatial` null sets."""
+    tested = tested_sets(experiment, Request("spatial", cells, replicates), sets)
+    return pairwise_km(cells), pairwise_km(tested)
+
+
 def with_q_values(results: Sequence[SpeciesResult]) -> list[SpeciesResult]:
     """The results, with false discovery rates among those that have a verdict."""
-    rates = iter(q_values(np.array([own.p_value for own in results if own.status == OK])).tolist())
-    return [replace(own, q_value=next(rates)) if own.status == OK else own for own in results]
+    p_values = [result.p_value for result in results if result.status == OK]
+    rates = iter(q_values(np.array(p_values)).tolist())
+    return [
+        replace(result, q_value=next(rates)) if result.status == OK else result
+        for result in results
+    ]
 
 
 def judge(
@@ -136,7 +141,7 @@ def judge(
         unconverged_fits=result.unconverged_fits + sum(sets.unconverged for sets in nulls.values()),
     )
 
-    deciding = max(pools, key=NULLS.index)
+    deciding = in_order(pools)[-1]
     if deciding not in nulls:
         status = (
             f"no verdict: its {result.cells} cells are "
@@ -150,14 +155,20 @@ def judge(
     )
 
 
-def _observed(experiment: Experiment, name: str, cells: int, own: Measured) -> SpeciesResult:
-    features = experiment.study.engine.describe(cells)
+def _observed(experiment: Experiment, name: str, cells: int, fit: Measured) -> SpeciesResult:
+    features = experiment.study.method.describe(cells)
     result = SpeciesResult(
-        name, cells, OK, features, own=own, failed_fits=own.failed, unconverged_fits=own.unconverged
+        name,
+        cells,
+        OK,
+        features,
+        own_fit=fit,
+        failed_fits=fit.failed,
+        unconverged_fits=fit.unconverged,
     )
-    if own.failed:
+    if fit.failed:
         return replace(
-            result, status=f"the fit failed: {own.failure or 'its scores are not finite'}"
+            result, status=f"the fit failed: {fit.failure or 'its scores are not finite'}"
         )
     measures = STATISTICS[experiment.statistic].measures
-    return replace(result, observed=dict(zip(measures, own.values[0].tolist())))
+    return replace(result, observed=dict(zip(measures, fit.values[0].tolist())))

@@ -1,4 +1,4 @@
-"""Keeping OpenBLAS's own threads out of the way of ours.
+"""Keeping the BLAS's own threads out of the way of ours.
 
 OpenBLAS spreads a linear solve over every core: from about 20 unknowns in version 0.3.21, and from
 100 in recent ones. Two of our threads that do so at once are slower than one.
@@ -8,35 +8,49 @@ from __future__ import annotations
 
 import ctypes
 import threading
+from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 
 
 class _OneThread:
-    """Holds numpy's OpenBLAS to one thread while any fit runs, and then gives its threads back.
-
-    threadpoolctl would do this, but most QGIS builds lack it.
-    """
+    """Holds the BLAS to one thread while any fit runs, and then gives its threads back."""
 
     def __init__(self) -> None:
-        # The module that solves also finds the functions of the library that it is linked to.
-        library = ctypes.CDLL(import_module("numpy.linalg._umath_linalg").__file__)
-        self._get = getattr(library, "openblas_get_num_threads", lambda: 1)
-        self._set = getattr(library, "openblas_set_num_threads", lambda _: None)
         self._lock = threading.Lock()
-        self._fits = self._usual = 0
+        self._fits = 0
+        self._restore: Callable[[], object] = lambda: None
 
     def __enter__(self) -> None:
         with self._lock:
             if not self._fits:
-                self._usual = self._get()
+                self._restore = _limiter()()
             self._fits += 1
-            self._set(1)
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._fits -= 1
             if not self._fits:
-                self._set(self._usual)
+                self._restore()
+
+
+@cache
+def _limiter() -> Callable[[], Callable[[], object]]:
+    """What sets one thread, and returns the way back. Finding the libraries is slow."""
+    try:
+        controller = import_module("threadpoolctl").ThreadpoolController()
+    except (ImportError, AttributeError):
+        return _limit_system_openblas
+    return lambda: controller.limit(limits=1, user_api="blas").restore_original_limits
+
+
+def _limit_system_openblas() -> Callable[[], object]:
+    """Most QGIS builds lack threadpoolctl, and those on Linux link numpy to the system's BLAS."""
+    library = ctypes.CDLL(import_module("numpy.linalg._umath_linalg").__file__)
+    usual = getattr(library, "openblas_get_num_threads", lambda: 1)()
+    set_threads = getattr(library, "openblas_set_num_threads", lambda _: None)
+    set_threads(1)
+    return lambda: set_threads(usual)
 
 
 one_blas_thread = _OneThread()

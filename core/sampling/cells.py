@@ -1,4 +1,4 @@
-"""Grid cells with their predictor values, and seeded samples of more cells than fit in memory."""
+"""Grid cells with their predictor values."""
 
 from __future__ import annotations
 
@@ -7,6 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints
+from ..errors import NicheCheckError
+
+NOT_FOUND = -1
 
 
 @dataclass(frozen=True)
@@ -19,99 +22,87 @@ class Cells:
     """(cells, predictors)"""
     places: Floats | None = None
     """(cells, 2) longitude and latitude in degrees, for the methods that use geography."""
+    weights: Floats | None = None
+    """How much each cell counts in a background, such as its ground area. None is 1 each."""
+
+    def __post_init__(self) -> None:
+        shape = self.ids.shape
+        for name, array, expected in (
+            ("values", self.values, (*shape, self.values.shape[-1])),
+            ("places", self.places, (*shape, 2)),
+            ("weights", self.weights, shape),
+        ):
+            if array is not None and array.shape != expected:
+                raise NicheCheckError(
+                    f"The cells' {name} have the shape {array.shape}, which does not fit ids of "
+                    f"the shape {shape}. Give a row for each cell."
+                )
+        if not (self.ids[..., 1:] > self.ids[..., :-1]).all():
+            raise NicheCheckError(
+                "The cells' ids must ascend, with each cell once. Pass them through numpy.unique."
+            )
+        check_finite(self.values, "The cells")
+        if self.weights is not None:
+            check_weights(self.weights)
 
     def __len__(self) -> int:
         return int(self.ids.shape[-1])
 
+    @property
+    def counted(self) -> Floats:
+        """The weights, or 1 for each cell if there are none."""
+        return np.ones(self.ids.shape, np.float32) if self.weights is None else self.weights
+
     def take(self, which: Ints | int | tuple[Ints, ...] | None) -> Cells:
-        """The cells at these positions."""
-        places = None if self.places is None else self.places[which]
-        return Cells(self.ids[which], self.values[which], places)
+        """The cells at these positions, which must ascend."""
+        places, weights = (
+            None if part is None else part[which] for part in (self.places, self.weights)
+        )
+        return Cells(self.ids[which], self.values[which], places, weights)
+
+    def positions_of(self, ids: Ints) -> Ints:
+        """Where these ids are among the cells, or NOT_FOUND."""
+        positions = self.ids.searchsorted(ids)
+        return np.where(self.ids.take(positions, mode="clip") == ids, positions, NOT_FOUND)
 
     def holds(self, ids: Ints) -> Flags:
         """Which of these ids are among the cells."""
-        return self.ids[self.ids.searchsorted(ids).clip(max=len(self) - 1)] == ids
+        return self.positions_of(ids) != NOT_FOUND
+
+
+def check_finite(values: Floats, what: str) -> None:
+    """Raise if a value is NaN or infinite."""
+    if not np.isfinite(values).all():
+        raise NicheCheckError(
+            f"{what} have missing or infinite values. Leave out cells without data."
+        )
+
+
+def check_weights(weights: Floats) -> None:
+    """Raise unless every weight is a number from 0 up."""
+    if not ((weights >= 0) & (weights < np.inf)).all():
+        raise NicheCheckError("A weight is negative, missing or infinite. Give numbers from 0 up.")
 
 
 class Environments:
     """The combinations of values that some cells have.
 
-    >>> Environments(np.array([[1, 2], [3, 0]])).include(np.array([[1, 0], [3, -0.0]])).tolist()
-    [False, True]
+    >>> known = Environments(np.array([[1, 2], [3, 0]]))
+    >>> known.positions_of(np.array([[1, 0], [3, -0.0]])).tolist()
+    [-1, 1]
     """
 
     def __init__(self, values: Floats) -> None:
-        self._rows = np.unique(_as_bytes(values))
+        self._rows, self._first = np.unique(_as_bytes(values), return_index=True)
 
-    def include(self, values: Floats) -> Flags:
-        """Which of these (cells, predictors) values are among them."""
+    def positions_of(self, values: Floats) -> Ints:
+        """For (cells, predictors) values, the first cell that has the same, or NOT_FOUND."""
         rows = _as_bytes(values)
-        return self._rows.take(self._rows.searchsorted(rows), mode="clip") == rows
+        nearest = self._rows.searchsorted(rows).clip(max=len(self._rows) - 1)
+        return np.where(self._rows[nearest] == rows, self._first[nearest], NOT_FOUND)
 
 
 def _as_bytes(values: Floats) -> Ints:
     # Adding 0 turns -0 into 0.
     rows = np.add(values, 0, dtype=np.float32, order="C")
     return rows.view(f"S{4 * values.shape[1]}")[:, 0]
-
-
-def lots(ids: Ints, seed: int, stream: int) -> Floats:
-    """A number between 0 and 1 for each id, as if random, that depends on nothing else."""
-    key = np.random.SeedSequence([seed, stream]).generate_state(1, np.uint64)
-    # The SplitMix64 mixer.
-    mixed = ids.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + key
-    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return ((mixed >> np.uint64(11)).astype(np.int64) + 0.5) / 2.0**53
-
-
-def sample_cells(cells: Cells, size: int, seed: int) -> Cells:
-    """A seeded sample of at most `size` cells: the one that a `Reservoir` on stream 0 keeps."""
-    if len(cells) <= size:
-        return cells
-    return cells.take(np.sort(np.argpartition(lots(cells.ids, seed, 0), size)[:size]))
-
-
-class Reservoir:
-    """A sample without replacement from cells that arrive in blocks, in any order.
-
-    It keeps the cells with the lowest lot over weight (priority sampling, Duffield et al. 2007).
-    """
-
-    def __init__(self, size: int, seed: int, stream: int) -> None:
-        self.seen = 0
-        self._size, self._seed, self._stream = size, seed, stream
-        self._cutoff = np.inf
-        self._parts: list[tuple[Ints, Floats, Floats, Floats]] = []
-
-    def add(self, ids: Ints, values: Floats, weights: Floats | None = None) -> None:
-        """Offer cells, with their (cells, predictors) values."""
-        self.seen += len(ids)
-        weights = np.ones(len(ids), np.float32) if weights is None else weights
-        keys = lots(ids, self._seed, self._stream) / weights
-        kept = np.flatnonzero(keys < self._cutoff)
-        self._parts.append((ids[kept], values[kept], weights[kept], keys[kept]))
-        if sum(len(part[0]) for part in self._parts) > 1.3 * self._size:
-            self._shrink()
-
-    def sample(self) -> tuple[Cells, Floats]:
-        """The sample, and weights under which it stands for all the cells offered."""
-        self._shrink()
-        ids, weights = (np.concatenate([part[i] for part in self._parts]) for i in (0, 2))
-        order = np.argsort(ids, kind="stable")
-        places, end = np.argsort(order, kind="stable"), len(ids)
-        # Moved part by part, so that the values are never held twice.
-        values = np.empty((len(ids), self._parts[0][1].shape[1]), self._parts[0][1].dtype)
-        while self._parts:
-            part = self._parts.pop()[1]
-            values[places[end - len(part) : end]] = part
-            end -= len(part)
-        return Cells(ids[order], values), np.maximum(weights[order], 1 / self._cutoff)
-
-    def _shrink(self) -> None:
-        keys = np.concatenate([part[3] for part in self._parts])
-        if len(keys) > self._size:
-            self._cutoff = np.partition(keys, self._size)[self._size]
-            for index, (ids, values, weights, keys) in enumerate(self._parts):
-                kept = keys < self._cutoff
-                self._parts[index] = (ids[kept], values[kept], weights[kept], keys[kept])

@@ -5,23 +5,29 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .cells import Cells
+from ..errors import NicheCheckError
+from .cells import Cells, check_weights
 
-NULLS = ("area", "collections", "effort", "spatial")
-"""From the easiest to the strictest. The last one that is run decides."""
 REDRAWS = 30
 
 
 class Pool:
     """Cells to draw without replacement, equally or in proportion to their weights.
 
-    `size` is how many cells the pool has, if `cells` is only a sample of them.
+    Cells of weight 0 are left out. `size` is how many cells the pool has, if `cells` is only a
+    sample of them.
     """
 
-    per_species = False
-    """Whether the sets depend on more of a species than its number of cells."""
-
     def __init__(self, cells: Cells, weights: Floats | None = None, size: int | None = None):
+        if weights is not None:
+            weights = np.asarray(weights)
+            if weights.shape != cells.ids.shape:
+                raise NicheCheckError(f"A pool of {len(cells)} cells has {weights.size} weights.")
+            check_weights(weights)
+            if not weights.all():
+                cells, weights = cells.take(np.flatnonzero(weights)), weights[weights > 0]
+        if not len(cells):
+            raise NicheCheckError("A pool needs at least one cell with a weight above 0.")
         self.cells = cells
         self.size = size or len(cells)
         self.weights = weights

@@ -26,8 +26,6 @@ COMPARED_CELLS = 40
 class SpatialPool(Pool):
     """Draws sets whose pairwise ground distances match those of a species."""
 
-    per_species = True
-
     def __init__(self, cells: Cells, size: int | None = None) -> None:
         from scipy.spatial import cKDTree
 

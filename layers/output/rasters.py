@@ -10,6 +10,7 @@ import numpy as np
 from osgeo import gdal, gdal_array
 
 from ...core.arrays import Flags, Floats, Ints
+from ..crs import is_geographic
 from ..gdal_errors import checked
 from ..grid import Grid, Window
 from ..rasters.stack import TILE
@@ -97,7 +98,7 @@ class Preview:
     def __init__(self, grid: Grid, extent: Window, side: int = 700) -> None:
         self._whole, self._extent = grid, extent
         self._step = -(-max(extent.shape) // side)
-        self.grid = grid.crop(extent)
+        self.bounds, self.is_geographic = grid.crop(extent).bounds, is_geographic(grid.crs)
         self.image = np.full(
             [-(-length // self._step) for length in extent.shape], np.nan, np.float32
         )

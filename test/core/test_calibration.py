@@ -19,7 +19,7 @@ from nichecheck.core.island import make_island
 from nichecheck.core.models.evaluation import STATISTICS
 from nichecheck.core.nulltests.simulation import _shares
 from nichecheck.core.parallel.tasks import threads
-from nichecheck.core.sampling.cells import Reservoir
+from nichecheck.core.sampling.samples import Reservoir
 from scipy.stats import binom
 
 
@@ -121,7 +121,7 @@ def test_a_seed_draws_the_sets_that_it_drew_in_earlier_releases(monkeypatch, cou
     area = Cells(np.arange(3000), np.random.default_rng(0).integers(500, size=(3000, 12)))
     drawn = []
 
-    def note(_, sets):
+    def note(_, __, sets):
         drawn.extend(sets.ids)
         return np.zeros((len(sets.ids), 1)), np.ones(len(sets.ids), bool)
 

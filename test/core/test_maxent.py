@@ -4,10 +4,18 @@ import numpy as np
 import pytest
 import slow
 from nichecheck.core import Cells, Method, Pool, Protocol, Study, fit_distribution
-from nichecheck.core.models.engine import Background
-from nichecheck.core.models.evaluation import fold_order, training, withheld
+from nichecheck.core.models.evaluation import training, withheld
 from nichecheck.core.models.maxent.features import Features
-from nichecheck.core.models.maxent.pivoting import newton_goal
+from nichecheck.core.models.maxent.quadratic_step import minimise_quadratic_model
+from nichecheck.core.sampling.folds import fold_order
+
+
+def fit(study, sets, **options):
+    return study.method.fit(study.background, sets, **options)
+
+
+def measure(statistic, study, sets):
+    return statistic(study.method, study.background, sets)
 
 
 def random_area(seed, cells=900):
@@ -30,7 +38,7 @@ def test_optimality_conditions_hold_on_plainly_built_features(letters, count, mu
     chance = np.exp(-((area.values[:, 0] - 18) ** 2) / 60.0) * (1 + 3 * (area.values[:, 3] == 1))
     chosen = np.sort(rng.choice(len(area), count, False, chance / chance.sum()))
     study = Study(area, Method("maxent", letters, multiplier), {3: np.arange(4)})
-    fits = study.fit(area.take(chosen[None]))
+    fits = fit(study, area.take(chosen[None])).fits
 
     features, penalties = slow.maxent_features(
         area.values.astype(float), chosen, letters, multiplier, [3]
@@ -40,9 +48,9 @@ def test_optimality_conditions_hold_on_plainly_built_features(letters, count, mu
     assert fits.converged.all()
     assert (np.abs(features @ mass - features[:, chosen].mean(axis=1)) <= 1.02 * penalties).all()
     # With the constraints met, no duality gap proves the optimum: the objective is the entropy.
-    objective = np.log(np.exp(scores).sum()) - scores[chosen].mean() + fits.model(0).penalty
-    assert objective == pytest.approx(-mass @ np.log(mass), abs=0.01 * fits.model(0).penalty + 1e-4)
-    assert training(study, area.take(chosen[None]))[0][0, 0] == pytest.approx(
+    objective = np.log(np.exp(scores).sum()) - scores[chosen].mean() + fits.penalty[0]
+    assert objective == pytest.approx(-mass @ np.log(mass), abs=0.01 * fits.penalty[0] + 1e-4)
+    assert measure(training, study, area.take(chosen[None]))[0][0, 0] == pytest.approx(
         slow.auc(scores, scores[chosen]), abs=2e-4
     )
 
@@ -83,20 +91,22 @@ def test_sums_scores_and_penalties_equal_those_of_the_whole_feature_matrix(seed)
     values[:3, 1] = (values[:, 1].max() + 1) * (1 + 3e-7 * np.arange(3) * (seed % 2))
     cells = values[rng.integers(700, size=(3, 20))] * rng.uniform(0.7, 1.6, (3, 20, 3)) - 0.1
     cells[:, 0, 1] = 40
-    features = Features(Background(values.astype(np.float32)), "lqhpt")
-    shapes, added = features.shapes, features.terms.columns(cells.astype(np.float32))
-    matrix = shapes.apply(features.columns[shapes.column]).astype(float)
-    at_added = np.array([shapes.apply(own[shapes.column]) for own in added], float)
+    features = Features(values.astype(np.float32), {}, "lqhpt")
+    basis, added = features.basis, features.terms.columns(cells.astype(np.float32))
+    matrix = basis.evaluate(features.columns[basis.column]).astype(float)
+    at_added = np.array([basis.evaluate(own[basis.column]) for own in added], float)
 
     mass, added_mass = rng.random((3, 700), np.float32), rng.random((3, 20), np.float32)
     plain = matrix @ mass.T + np.einsum("sfc,sc->fs", at_added, added_mass)
-    means, penalties = features.targets(added, 1)
+    means, penalties = features.means_and_penalties(
+        added, features.ranges.over(np.ones((1, 700)), added), 1
+    )
     used = np.isfinite(penalties)
-    sums = features.sums(mass, features.locate(added), added_mass)
+    sums = features.weighted_sums(mass, features.locate(added), added_mass)
     assert sums[used] == pytest.approx(plain[used], rel=1e-5, abs=1e-4)
     assert means[used] == pytest.approx(at_added.mean(axis=2).T[used], rel=1e-5, abs=1e-6)
 
-    hinges = used & ((shapes.floor == 0) ^ (shapes.ceiling == 0))[:, None] & ~shapes.step[:, None]
+    hinges = used & ((basis.floor == 0) ^ (basis.ceiling == 0))[:, None] & ~basis.step[:, None]
     span = np.maximum(np.abs(at_added).max(axis=2), np.abs(matrix).max(axis=1)).T
     deviation = np.clip(at_added.std(axis=2, ddof=1).T, span / 20**0.5, span / 2)
     assert hinges.sum() > 2000
@@ -117,7 +127,9 @@ def test_the_quadratic_step_equals_non_negative_least_squares():
     wanted, signs = rng.normal(size=(80, 60)), rng.choice([-1.0, 1.0], (80, 30))
     signs[np.arange(30) >= rng.integers(31, size=(80, 1))] = 0
     slope = -np.einsum("scf,sc->sf", rows, wanted)
-    goal = newton_goal(rows.swapaxes(1, 2) @ rows, slope, np.zeros((80, 30)), signs, ridge=0)
+    goal = minimise_quadratic_model(
+        rows.swapaxes(1, 2) @ rows, slope, np.zeros((80, 30)), signs, ridge=0
+    )
     plain = [sign * nnls(own * sign, to)[0] for own, to, sign in zip(rows, wanted, signs)]
     assert goal == pytest.approx(np.array(plain), abs=1e-7)
 
@@ -129,7 +141,7 @@ def test_a_species_confined_to_one_value_of_a_predictor_is_found(classes, count)
     values = np.column_stack([np.arange(3000) % 2, rng.normal(size=(3000, 3))])
     area = Cells(np.arange(3000), values.astype(np.float32))
     sets = area.take(np.sort([2 * rng.choice(1500, count, False) for _ in range(20)]))
-    aucs, converged = training(Study(area, classes=classes), sets)
+    aucs, converged = measure(training, Study(area, classes=classes), sets)
     assert converged.all()
     # Ruling out half of the area is alone worth 0.75.
     assert aucs.min() > 0.749
@@ -145,14 +157,14 @@ def test_fits_converge_on_awkward_predictors(seed):
     pool = Pool(area, np.exp(rng.choice([0, 3]) * smooth[:, 0].clip(-2, 2)))
     sets = area.take(pool.draw(rng, 6, int(rng.choice([3, 9, 16, 60]))))
     method = Method(features=rng.choice(["auto", "h", "lqp", "lqhpt"]))
-    assert Study(area.take(np.arange(500)), method).fit(sets).converged.all()
+    assert fit(Study(area.take(np.arange(500)), method), sets).fits.converged.all()
 
 
 def test_a_value_that_most_of_a_large_background_shares_is_summed_precisely():
     values = np.float32(np.arange(100_000) % 10 == 0)[:, None]
-    features = Features(Background(values), "lh")
+    features = Features(values, {}, "lh")
     mass, nobody = np.full((1, 100_000), 0.7, np.float32), np.zeros((1, 1, 0), np.float32)
-    sums = features.sums(mass, features.locate(nobody), nobody[0])
+    sums = features.weighted_sums(mass, features.locate(nobody), nobody[0])
     assert sums[0, 0] / mass.sum() == pytest.approx(features.columns[0].mean(), abs=2e-6)
 
 
@@ -161,7 +173,7 @@ def test_a_weak_penalty_converges():
     values = (rng.normal(size=(1500, 1)) + 0.2 * rng.normal(size=(1500, 6))).astype(np.float32)
     area = Cells(np.arange(1500), values)
     sets = area.take(np.sort([rng.choice(1500, 40, False) for _ in range(3)]))
-    assert Study(area, Method(regularization=0.03)).fit(sets).converged.all()
+    assert fit(Study(area, Method(regularization=0.03)), sets).fits.converged.all()
 
 
 @pytest.mark.parametrize("count", [6, 12, 40])
@@ -169,8 +181,8 @@ def test_a_set_gets_the_same_auc_alone_and_in_a_batch(count):
     rng, area = random_area(2)
     study = Study(area.take(np.arange(0, len(area), 2)))
     sets = area.take(np.sort([rng.choice(len(area), count, False) for _ in range(40)]))
-    together = training(study, sets)[0]
-    alone = [training(study, sets.take(np.array([i])))[0][0] for i in range(40)]
+    together = measure(training, study, sets)[0]
+    alone = [measure(training, study, sets.take(np.array([i])))[0][0] for i in range(40)]
     assert np.abs(together - alone).max() < 2e-4
 
 
@@ -179,14 +191,17 @@ def test_the_withheld_statistic_equals_fitting_each_fold_alone(letters, count):
     rng, area = random_area(count)
     study = Study(area.take(np.arange(0, len(area), 2)), Method(features=letters), {3: range(4)})
     sets = area.take(np.sort([rng.choice(len(area), count, False) for _ in range(8)]))
-    for number, (ours, order) in enumerate(zip(withheld(study, sets)[0], fold_order(sets, 1))):
+    for number, (ours, order) in enumerate(
+        zip(measure(withheld, study, sets)[0], fold_order(sets, 1))
+    ):
         aucs, omissions, backgrounds, presences = [], [], [], []
         for fold in np.array_split(order, 4):
             kept = sets.take((number, np.setdiff1d(order, fold)))
-            model = study.fit(kept.take(np.newaxis)).model(0)
-            cells = np.vstack([study.background.values, kept.values[study.adds(kept)]])
+            fitted = fit(study, kept.take(np.newaxis))
+            function = fitted.model(0)[0].function
+            cells = np.vstack([study.background.cells.values, kept.values[fitted.added[0] > 0]])
             background, seen, unseen = (
-                model.score(own).astype(float)
+                function.score(study.background.by_name(own)).astype(float)
                 for own in (cells, kept.values, sets.values[number, fold])
             )
             aucs.append(slow.auc(background, unseen))
@@ -199,12 +214,13 @@ def test_the_withheld_statistic_equals_fitting_each_fold_alone(letters, count):
 
 def test_prediction_repeats_the_training_scores_and_is_clamped():
     _, area = random_area(3)
-    fits = Study(area, Method(features="lqhpt")).fit(
-        area.take(np.sort(np.argsort(area.values[:, 1])[-90::2])[None])
-    )
-    model = fits.model(0)
-    assert model.score(area.values) == pytest.approx(fits.background[0], abs=1e-4)
+    study = Study(area, Method(features="lqhpt"))
+    fitted = fit(study, area.take(np.sort(np.argsort(area.values[:, 1])[-90::2])[None]))
+
+    def score(values):
+        return fitted.model(0)[0].function.score(study.background.by_name(values))
+
+    assert np.ptp(score(area.values) - fitted.fits.background[0]) < 1e-4
     far = area.values * 3 - 30
-    assert (
-        model.score(far) == model.score(far.clip(area.values.min(axis=0), area.values.max(axis=0)))
-    ).all()
+    assert (score(far) == score(far.clip(area.values.min(axis=0), area.values.max(axis=0)))).all()
+    assert np.ptp(score(far) - fitted.fits.score(far[None])[0]) < 1e-4

@@ -1,5 +1,4 @@
-"""The model of maxent.jar, fitted to many presence sets on one background."""
+"""The model of maxent.jar, fitted to many presence sets on one background.
 
-from .engine import Maxent
-
-__all__ = ["Maxent"]
+docs/solver.md gives the formulas, and the variable that holds each symbol.
+"""

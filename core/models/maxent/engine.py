@@ -3,99 +3,104 @@
 from __future__ import annotations
 
 import threading
-from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
-from ...arrays import Flags, Floats
+from ...arrays import Floats
 from ...limits import PRODUCT_VALUES
-from ...parallel.tasks import keep_freed_memory
-from ..engine import Background, Fits
+from ..engine import Batch, Fits, Predictors
 from .features import Features
-from .model import MaxentModel
-from .rules import feature_letters
-from .solver import Solutions, Solver
+from .fitted import FittedBatch
+from .ranges import Ranges
+from .solver import Solver
 
 BATCH_BUDGET = 6_000_000
-"""Array elements in one batch. It bounds a thread's memory and the time to cancel.
-
-The batch size also sets which null sets a seed draws, so changing it changes users' results.
-"""
+"""Array elements in one batch. It bounds a thread's memory and the time to cancel."""
+MOST_SETS = 256
+VECTOR_LENGTH = 16
+"""Batches are whole multiples of this many sets, so that they fill the vector registers."""
+CLAMPED_AT_ONCE = 16
+"""Sets are padded to the one with the most cells to clamp, so few go together."""
 
 
 class Maxent:
     """Fits the model of maxent.jar. Each choice of feature classes is prepared once."""
 
-    def __init__(self, background: Background, features: str, multiplier: float) -> None:
+    def __init__(self, background: Predictors) -> None:
         self._background = background
-        self._features = features
-        self._multiplier = multiplier
+        self._by_predictor = np.ascontiguousarray(background.values.T)
+        self._ranges = Ranges(self._by_predictor)
         self._solvers: dict[str, Solver] = {}
         self._lock = threading.Lock()
-        values = background.values
-        self._lowest, self._highest = values.min(axis=0), values.max(axis=0)
-        self._lowest[list(background.classes)] = -np.inf
-        self._highest[list(background.classes)] = np.inf
-        if "p" in self.describe(1):
-            continuous = values.shape[1] - len(background.classes)
-            PRODUCT_VALUES.check(continuous * (continuous - 1) // 2 * len(values))
-        keep_freed_memory()
 
-    def describe(self, cells: int) -> str:
-        return feature_letters(self._features, cells)
-
-    def batch_size(self, cells: int) -> int:
-        features = self._solver(cells).features
+    def batch_size(self, cells: int, letters: str) -> int:
+        features = self._solver(letters).features
         terms, background = features.columns.shape
-        per_set = 2 * background + 4 * len(features.shapes.knot) + 4 * terms * cells
-        sets = int(np.clip(BATCH_BUDGET // (per_set + terms * background // 100), 1, 256))
-        # Whole vector registers.
-        return sets // 16 * 16 or sets
+        per_set = 2 * background + 4 * len(features.basis.knot) + 4 * terms * cells
+        sets = int(np.clip(BATCH_BUDGET // (per_set + terms * background // 100), 1, MOST_SETS))
+        return sets // VECTOR_LENGTH * VECTOR_LENGTH or sets
 
-    def fit(self, presences: Floats, outside: Flags) -> Fits:
-        solver = self._solver(presences.shape[1])
+    def fit(self, batch: Batch) -> Fits:
+        solver = self._solver(batch.letters)
         features = solver.features
         # With the cells that join the background first, the solver can ignore the rest.
-        order = np.argsort(~outside, axis=1, kind="stable")
+        order = np.argsort(batch.added == 0, axis=1, kind="stable")
         rows = np.arange(len(order))[:, None]
-        columns = features.terms.columns(presences[rows, order])
-        solutions = solver.solve(columns, outside[rows, order][:, : outside.sum(axis=1).max()])
-        shapes = features.shapes.take(solutions.chosen)
+        added = batch.added[rows, order][:, : np.count_nonzero(batch.added, axis=1).max()]
+        columns = features.terms.columns(batch.presences[rows, order])
+        term_ranges = features.ranges.over(batch.weights, columns)
+        means, penalties = features.means_and_penalties(
+            columns, term_ranges, batch.regularization, batch.predictors
+        )
+        solution = solver.solve(columns, means, penalties, batch.weights, added)
+
+        basis, coefficients = features.basis.take(solution.features), solution.coefficients
         at_presences = np.empty_like(columns[:, 0])
-        at_presences[rows, order] = shapes.score(columns, solutions.weights.astype(np.float32))
-        models = cache(partial(self._models, features, solutions, presences, columns))
+        at_presences[rows, order] = basis.score(columns, coefficients.astype(np.float32))
+        at_background = features.scores(solution.features, coefficients)
+
+        @cache
+        def fitted() -> FittedBatch:
+            ranges = self._ranges.over(batch.weights, batch.presences.swapaxes(1, 2))
+            ranges[:, :, list(self._background.classes)] = [[[-np.inf]], [[np.inf]]]
+            names = self._background.names
+            return FittedBatch(names, features.terms, basis, coefficients, term_ranges, ranges)
+
         return Fits(
-            features.scores(solutions.chosen, solutions.weights),
-            at_presences,
-            outside,
-            solutions.converged,
-            lambda number: models().of_set(number),
-            lambda values: models().score(values),
+            background=at_background,
+            presences=at_presences,
+            penalty=solution.penalty,
+            converged=solution.converged,
+            function=lambda number: fitted().function(number),
+            score=lambda values: fitted().score(values),
+            whole_background=lambda: self._clamp(fitted(), at_background),
         )
 
-    def _solver(self, cells: int) -> Solver:
-        letters = self.describe(cells)
+    def _solver(self, letters: str) -> Solver:
         with self._lock:
             if letters not in self._solvers:
-                features = Features(self._background, letters)
-                self._solvers[letters] = Solver(features, self._multiplier)
+                values, classes = self._background.values, self._background.classes
+                if "p" in letters:
+                    continuous = values.shape[1] - len(classes)
+                    PRODUCT_VALUES.check(continuous * (continuous - 1) // 2 * len(values))
+                self._solvers[letters] = Solver(Features(values, classes, letters))
             return self._solvers[letters]
 
-    def _models(
-        self, features: Features, solutions: Solutions, values: Floats, columns: Floats
-    ) -> MaxentModel:
-        shapes = features.shapes.take(solutions.chosen)
-        sets = np.arange(len(values))[:, None]
-        lowest, highest = features.ranges(columns)[:, shapes.column, sets]
-        floor = np.maximum(shapes.floor, lowest - shapes.knot)
-        ceiling = np.minimum(shapes.ceiling, highest - shapes.knot)
-        return MaxentModel(
-            np.arange(values.shape[2]),
-            np.minimum(self._lowest, values.min(axis=1)),
-            np.maximum(self._highest, values.max(axis=1)),
-            features.terms,
-            replace(shapes, floor=floor, ceiling=ceiling),
-            solutions.weights.astype(np.float32),
-            solutions.penalty,
-        )
+    def _clamp(self, fitted: FittedBatch, scores: Floats) -> Floats:
+        """The scores, with those of cells beyond a model's training ranges worked out again."""
+        beyond = np.zeros(scores.shape, bool)
+        for values, lowest, highest in zip(
+            self._by_predictor, *fitted.predictor_ranges.swapaxes(1, 2)
+        ):
+            sets = np.flatnonzero((lowest > values.min()) | (highest < values.max()))
+            beyond[sets] |= (values < lowest[sets, None]) | (values > highest[sets, None])
+        scores, counts = scores.copy(order="K"), np.count_nonzero(beyond, axis=1)
+        by_count = np.argsort(counts)[np.sum(counts == 0) :]
+        for start in range(0, len(by_count), CLAMPED_AT_ONCE):
+            sets = by_count[start : start + CLAMPED_AT_ONCE]
+            # The padding scores cell 0 again, which does no harm.
+            cells = np.zeros((len(sets), counts[sets].max()), np.intp)
+            cells[np.arange(cells.shape[1]) < counts[sets, None]] = np.nonzero(beyond[sets])[1]
+            scores[sets[:, None], cells] = fitted.score(self._background.values[cells], sets)
+        return scores

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from ...arrays import Floats, Ints
-from ..engine import Background
-from .curves import Curves
+from ...arrays import Flags, Floats, Ints
+from .basis import Basis, Coefficients
 from .dense import DenseFeatures
-from .family import Family, Shapes, Weights
+from .family import Family
+from .hinges import Hinges
+from .ranges import Ranges
 from .terms import build_terms
 from .thresholds import Thresholds
 
@@ -16,54 +19,67 @@ from .thresholds import Thresholds
 class Features:
     """The families that the letters ask for, as one list of features. See `Family`."""
 
-    def __init__(self, background: Background, letters: str) -> None:
-        self.terms = terms = build_terms(background, letters)
-        self.columns = columns = terms.columns(background.values)
-        self._lowest, self._highest = columns.min(axis=1), columns.max(axis=1)
+    def __init__(self, values: Floats, classes: Mapping[int, Floats], letters: str) -> None:
+        self.terms = terms = build_terms(values, classes, letters)
+        self.columns = columns = terms.columns(values)
+        self.ranges = Ranges(columns)
         self._families: list[Family] = []
         taken = 0
         if "h" in letters and terms.is_plain.any():
-            self._families.append(Curves(terms, columns, letters))
+            self._families.append(Hinges(terms, columns, letters))
             taken = int(np.sum(terms.is_plain | terms.is_square))
         if taken < len(columns):
             self._families.append(DenseFeatures(terms, columns, letters, slice(taken, None)))
         if "t" in letters and terms.is_plain.any():
             self._families.append(Thresholds(columns[terms.is_plain]))
-        self.shapes = Shapes.join([family.shapes for family in self._families])
-        ends = np.cumsum([0] + [len(family.shapes.knot) for family in self._families])
+        self.basis = Basis.join([family.basis for family in self._families])
+        ends = np.cumsum([0] + [len(family.basis.knot) for family in self._families])
         self._runs = list(zip(self._families, ends, ends[1:]))
 
-    def ranges(self, cells: Floats) -> Floats:
-        """(2, terms, sets) ends of each column. Presences join the background, so they count."""
-        lowest = np.minimum(self._lowest, cells.min(axis=2))
-        return np.stack([lowest.T, np.maximum(self._highest, cells.max(axis=2)).T])
+    def means_and_penalties(
+        self, cells: Floats, ranges: Floats, multiplier: float, predictors: Flags | None = None
+    ) -> tuple[Floats, Floats]:
+        """`ranges` are those of `Ranges.over`. `predictors` flags those that each set may use."""
+        ranges = np.ascontiguousarray(ranges.swapaxes(1, 2))
+        parts = [family.means_and_penalties(cells, ranges, multiplier) for family in self._families]
+        means, penalties = (_stacked(list(part)) for part in zip(*parts))
+        if predictors is not None:
+            np.copyto(penalties, np.inf, where=~self.terms.among(predictors).T[self.basis.column])
+        return means, penalties
 
-    def targets(self, cells: Floats, multiplier: float) -> tuple[Floats, Floats]:
-        ranges = self.ranges(cells)
-        means, penalties = zip(*(own.targets(cells, ranges, multiplier) for own in self._families))
-        return _stacked(list(means)), _stacked(list(penalties))
-
-    def scores(self, chosen: Ints, weights: Floats) -> Floats:
-        """(sets, background cells) scores from (sets, slots) feature numbers and weights."""
+    def scores(self, features: Ints, coefficients: Floats) -> Floats:
+        """(sets, background cells) scores from (sets, slots) feature numbers and coefficients."""
         parts = []
         for family, start, end in self._runs:
-            at = np.nonzero((weights != 0) & (chosen >= start) & (chosen < end))
-            own = Weights(len(chosen), at[0], chosen[at] - start, weights[at].astype(np.float32))
-            parts.append(family.scores(own))
+            at = np.nonzero((coefficients != 0) & (features >= start) & (features < end))
+            values = coefficients[at].astype(np.float32)
+            parts.append(
+                family.scores(Coefficients(len(features), at[0], features[at] - start, values))
+            )
         for part in parts[:-1]:
             parts[-1] += part
         return parts[-1]
 
+    def laid_out_as_scores(self, table: Floats) -> Floats:
+        """A (sets, background cells) table in the memory order of `scores`, for quick sums."""
+        return np.asarray(table, order="F" if isinstance(self._families[-1], Hinges) else "C")
+
     def locate(self, cells: Floats) -> list[Floats]:
         return [family.locate(cells) for family in self._families]
 
-    def sums(self, mass: Floats, located: list[Floats], added_mass: Floats) -> Floats:
+    def weighted_sums(
+        self, density: Floats, located: list[Floats], added_density: Floats
+    ) -> Floats:
         pairs = zip(self._families, located)
-        return _stacked([family.sums(mass, own, added_mass) for family, own in pairs])
+        return _stacked([family.weighted_sums(density, at, added_density) for family, at in pairs])
 
-    def leaders(self, merit: Floats) -> Ints:
-        parts = [start + family.leaders(merit[start:end]) for family, start, end in self._runs]
-        return np.vstack(parts)
+    def candidates(self, gradient_ratio: Floats) -> Ints:
+        return np.vstack(
+            [
+                start + family.candidates(gradient_ratio[start:end])
+                for family, start, end in self._runs
+            ]
+        )
 
 
 def _stacked(parts: list[Floats]) -> Floats:

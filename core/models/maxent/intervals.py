@@ -67,13 +67,13 @@ def accumulate(table: Floats) -> Floats:
     return table
 
 
-def group_leaders(merit: Floats, groups: int) -> Ints:
-    """`Family.leaders` for a flattened (intervals, groups, sets) table.
+def best_of_groups(table: Floats, groups: int) -> Ints:
+    """The row of each group's highest entry, in a flattened (intervals, groups, sets) table.
 
     The best block is found first, because np.argmax is slow down a first axis and np.max is not.
     """
-    sets = merit.shape[1]
-    blocks = merit.reshape(-1, BLOCK, groups * sets)
+    sets = table.shape[1]
+    blocks = table.reshape(-1, BLOCK, groups * sets)
     block = blocks.max(axis=1).argmax(axis=0)
     within = blocks[block, :, np.arange(groups * sets)].argmax(axis=1)
     return (block * BLOCK + within).reshape(groups, sets) * groups + np.arange(groups)[:, None]

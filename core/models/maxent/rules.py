@@ -36,7 +36,7 @@ def feature_letters(features: str, cells: int) -> str:
         return "l" + "q" * (cells >= QUADRATIC_FROM) + "h" * (cells >= HINGE_FROM)
     if not wanted or set(wanted) - set(LETTERS):
         raise NicheCheckError(
-            f"FEATURES is '{features}'. Give 'auto', or letters out of '{LETTERS}' "
+            f"The feature classes are '{features}'. Give 'auto', or letters out of '{LETTERS}' "
             "(linear, quadratic, hinge, product, threshold), such as 'lqh'."
         )
     return "".join(letter for letter in LETTERS if letter in wanted)

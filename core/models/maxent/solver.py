@@ -1,7 +1,11 @@
-"""Proximal Newton on a working set of features, for a batch of presence sets at once.
+"""Proximal Newton on a working set of features, for a batch of sets.
 
-Each set minimises  log(sum of exp(score) over the cells) - mean presence score + penalties.
-No step of a set looks at the other sets, so its model does not depend on its company.
+With features f, coefficients b, background weights w and presence means m, each set minimises
+
+    log(sum over cells of w exp(b . f))  -  b . m  +  sum of l1_penalty |b|
+
+Under the fitted distribution q, the smooth part has the gradient E_q[f] - m and the Hessian
+Cov_q[f]. No step of a set looks at the other sets, so its model does not depend on its company.
 """
 
 from __future__ import annotations
@@ -10,169 +14,222 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Flags, Floats, Ints, row_sums, sum_products
-from .curvature import Curvature, Sample
+from ...arrays import Flags, Floats, Ints, row_sums, sum_products, take_rows
 from .features import Features
-from .pivoting import newton_goal
-from .working_set import Sets, widen
+from .hessian import Sample, SampledHessian
+from .quadratic_step import minimise_quadratic_model
+from .working_set import WorkingSets, update_working_sets
 
 TOLERANCE = 0.01
 """A fit is done when every optimality condition holds to this share of the feature's penalty."""
-MOST_ROUNDS = 100
-DAMPED_ROUNDS = 4
-MOST_CUTS = 12
-ROUNDING = 1e-5
-"""How far float32 rounding can raise the objective."""
+SMALLEST_TOLERANCE_SHARE = 0.05
+"""A weak model starts near its optimum, and gets a tolerance in proportion, down to this share."""
+MOST_ITERATIONS = 100
+
+# The constants below change the path and not the optimum. They were found by timing real layers.
+DAMPED_ITERATIONS = 4
+DAMPING = 0.5
+"""The most weight that the presences' covariance gets in the Hessian, against the model's 1."""
+HALF_DAMPED_VIOLATION = 2
+SAMPLE_CELLS, SAMPLE_CELLS_PER_FEATURE = 160, 11
+"""A larger sample gives a better Hessian and fewer iterations, and makes each one dearer."""
+SAMPLE_GROWTH, FEATURES_PER_ITERATION = 1.5, 6
+"""A fit that needs more iterations than its features explain gets ever larger samples."""
+FIRST_RIDGE, RIDGE_DECAY, LEAST_RIDGE = 1e-3, 0.7, 2e-5
+"""The ridge fades to just above float32 rounding, or weak penalties would converge slowly."""
+BACKTRACK, MOST_BACKTRACKS = 0.7, 12
+"""The share of a step that is given up when it does not descend, and how often."""
+OBJECTIVE_ROUNDING = 1e-5
 
 
 @dataclass
-class Solutions:
+class Solution:
     """The optimum of each set."""
 
-    chosen: Ints
-    """(sets, slots) features"""
-    weights: Floats
+    features: Ints
+    """(sets, slots)"""
+    coefficients: Floats
     penalty: Floats
     converged: Flags
 
-    def record(self, sets: Sets, point: _Point, converged: Flags) -> None:
+    def record(self, sets: WorkingSets, iterate: _Iterate, converged: Flags) -> None:
         """Note where these sets stand. Those that go on are noted again."""
-        numbers, slots = sets.number, sets.chosen.shape[1]
-        if slots > self.chosen.shape[1]:
-            room = np.zeros((len(self.chosen), slots - self.chosen.shape[1]), int)
-            self.chosen = np.hstack([self.chosen, room])
-            self.weights = np.hstack([self.weights, room])
-        self.weights[numbers, slots:] = 0
-        self.chosen[numbers, :slots], self.weights[numbers, :slots] = sets.chosen, sets.weights
-        self.penalty[numbers], self.converged[numbers] = point.penalty, converged
+        index, slots = sets.set_index, sets.features.shape[1]
+        if slots > self.features.shape[1]:
+            room = np.zeros((len(self.features), slots - self.features.shape[1]), int)
+            self.features = np.hstack([self.features, room])
+            self.coefficients = np.hstack([self.coefficients, room])
+        self.coefficients[index, slots:] = 0
+        self.features[index, :slots] = sets.features
+        self.coefficients[index, :slots] = sets.coefficients
+        self.penalty[index], self.converged[index] = iterate.penalty, converged
 
 
 @dataclass
-class _Point:
-    """How some weights spread the mass."""
+class _Iterate:
+    """The distribution that some coefficients give."""
 
-    mass: Floats
-    """exp(score - mean presence score), which cannot overflow at any point worth keeping"""
-    added_mass: Floats
-    total: Floats
+    density: Floats
+    """w exp(score - mean presence score), which cannot overflow at any point worth keeping"""
+    added_density: Floats
+    normaliser: Floats
     penalty: Floats
 
-    @property
-    def objective(self) -> Floats:
-        # The presences alone weigh at least 1. Less is rounding, after a wild step.
-        return np.log(np.maximum(self.total, 1)) + self.penalty
+    def objective(self, least_weight: float) -> Floats:
+        # The presences alone sum to the least weight or more. Less is rounding, after a wild step.
+        return np.log(np.maximum(self.normaliser, least_weight)) + self.penalty
 
 
 class Solver:
     """Fits presence sets on one background. It holds no state of a fit, so threads share it."""
 
-    def __init__(self, features: Features, multiplier: float) -> None:
+    def __init__(self, features: Features) -> None:
         self.features = features
-        self._multiplier = multiplier
-        self._curvature = Curvature(features.columns, features.terms.is_plain)
+        self._hessian = SampledHessian(features.columns, features.terms.is_plain)
 
-    def solve(self, presences: Floats, added: Flags) -> Solutions:
-        """Fit (sets, terms, cells) columns. `added` covers the first presences of each set."""
-        count, cells = len(presences), self.features.columns.shape[1]
-        sets = Sets.start(presences, added, *self.features.targets(presences, self._multiplier))
+    def solve(
+        self, presences: Floats, means: Floats, penalties: Floats, weights: Floats, added: Floats
+    ) -> Solution:
+        """Fit (sets, terms, cells) columns, with their (features, sets) means and penalties.
+
+        `weights` is (sets, background cells), or one row for all. `added` has the weights with
+        which the first presences of each set join the background.
+        """
+        count, weights = len(presences), self.features.laid_out_as_scores(weights)
+        sets = WorkingSets.start(presences, added, means, penalties)
         located = self.features.locate(presences[:, :, : added.shape[1]])
-        # With no weights yet every set has the same even mass, so one row serves for all.
-        point = _Point(
-            mass=np.ones((1, cells), np.float32),
-            added_mass=added.astype(np.float32),
-            total=cells + added.sum(axis=1),
-            penalty=np.zeros(count),
+        least_weight = min(own.min(where=own > 0, initial=1) for own in (weights, added))
+        with np.errstate(divide="ignore"):
+            log_weights = np.log(weights)
+        # With no coefficients yet the density is the weights, so one row may serve for all.
+        iterate = _Iterate(
+            weights.copy(order="K"), added, row_sums(weights) + added.sum(axis=1), np.zeros(count)
         )
-        solutions = Solutions(sets.chosen, sets.weights, np.zeros(count), np.zeros(count, bool))
+        solution = Solution(
+            sets.features, sets.coefficients, np.zeros(count), np.zeros(count, bool)
+        )
 
-        for round_ in range(MOST_ROUNDS + 1):
-            widen(sets, self._gradient(sets, point, located), self.features, self._curvature)
-            if not round_:
+        for iteration in range(MOST_ITERATIONS + 1):
+            gradient = self._gradient(sets, iterate, located)
+            update_working_sets(sets, gradient, self.features, self._hessian)
+            violation = sets.kkt_violation
+            if not iteration:
                 # However weak a model is, its ranks set the AUC, so it must be as precise.
-                tolerances = TOLERANCE * np.clip(sets.error, 0.05, 1)
-            converged = sets.error <= (tolerances[sets.number] if round_ else 0)
-            done = converged | np.isnan(sets.error) | (round_ == MOST_ROUNDS)
+                tolerances = TOLERANCE * np.clip(violation, SMALLEST_TOLERANCE_SHARE, 1)
+            converged = violation <= (tolerances[sets.set_index] if iteration else 0)
+            done = converged | np.isnan(violation) | (iteration == MOST_ITERATIONS)
             rest = np.flatnonzero(~done)
             if done.any():
-                solutions.record(sets, point, converged)
+                solution.record(sets, iterate, converged)
                 if not len(rest):
                     break
-                sets, located = sets.keep(rest), [own[rest] for own in located]
-            goal, values = self._newton_step(sets, point, rest, round_)
-            # Its memory is still in the cache, and serves for the next point.
-            del point.mass
-            point = self._descend(sets, goal, values, point.objective[rest] + ROUNDING)
-        return solutions
+                sets, located = sets.take(rest), [family[rest] for family in located]
+                log_weights = _rows_of(log_weights, rest)
+            target, at_added = self._newton_step(sets, iterate, rest, iteration)
+            ceiling = iterate.objective(least_weight)[rest] + OBJECTIVE_ROUNDING
+            # Its memory is still in the cache, and serves for the next iterate.
+            del iterate.density
+            iterate = self._line_search(sets, target, at_added, log_weights, ceiling, least_weight)
+        return solution
 
-    def _gradient(self, sets: Sets, point: _Point, located: list[Floats]) -> Floats:
-        gradient = self.features.sums(point.mass, located, point.added_mass).T
-        gradient /= point.total.astype(np.float32)[:, None]
-        gradient -= sets.targets
+    def _gradient(self, sets: WorkingSets, iterate: _Iterate, located: list[Floats]) -> Floats:
+        """E_q[f] - m, exactly, for every feature."""
+        gradient = self.features.weighted_sums(iterate.density, located, iterate.added_density).T
+        gradient /= iterate.normaliser.astype(np.float32)[:, None]
+        gradient -= sets.all_means
         return gradient
 
     def _newton_step(
-        self, sets: Sets, point: _Point, rows: Ints, round_: int
+        self, sets: WorkingSets, iterate: _Iterate, rows: Ints, iteration: int
     ) -> tuple[Floats, Floats]:
-        """The weights at the minimum of the quadratic model, and the added presences' features.
+        """The minimum of the quadratic model, and the features' values at the added presences.
 
-        `rows` are the sets' places in the point, whose mass this uses up.
+        `rows` are the sets' places in the iterate, whose density this overwrites.
         """
         used = np.count_nonzero(sets.signs, axis=1)
         # In this order, neighbours have about equally many features and need little padding.
         order = np.argsort(used)
-        used, rows, error = used[order], rows[order], sets.error[order]
-        signs, slope = sets.signs[order], sets.slope[order]
-        shapes = self.features.shapes.take(sets.chosen[order])
+        used, rows, violation = used[order], rows[order], sets.kkt_violation[order]
+        signs, penalised_gradient = sets.signs[order], sets.penalised_gradient[order]
+        basis = self.features.basis.take(sets.features[order])
 
-        # Against overshoot, the presences stand in for where the mass has yet to move.
-        share = 0.5 * max(1 - round_ / DAMPED_ROUNDS, 0) * error / (error + 2)
-        count = sets.presences.shape[2]
-        needed = count if round_ < DAMPED_ROUNDS else sets.added.shape[1]
-        values = shapes.apply(sets.presences[order[:, None], shapes.column, :needed])
-        presence_mass = np.outer(point.total[rows] * share / count, np.ones(needed))
-        presence_mass[:, : sets.added.shape[1]] += point.added_mass[rows]
+        # Damp the first steps by mixing the presences' covariance into the Hessian.
+        damping = DAMPING * max(1 - iteration / DAMPED_ITERATIONS, 0)
+        mixed = damping * violation / (violation + HALF_DAMPED_VIOLATION)
+        count, added = sets.presences.shape[2], sets.added.shape[1]
+        needed = count if damping else added
+        values = basis.evaluate(sets.presences[order[:, None], basis.column, :needed])
+        presence_density = np.outer(iterate.normaliser[rows] * mixed / count, np.ones(needed))
+        presence_density[:, :added] += iterate.added_density[rows]
         # The gradient gives each feature's exact mean, so the sample need not.
-        gradient = slope - signs * sets.rates[order]
-        means = sets.slot_targets[order] + gradient / (1 + share[:, None])
+        gradient = penalised_gradient - signs * sets.l1_penalty[order]
+        means = sets.means[order] + gradient / (1 + mixed[:, None])
 
-        sample = self._sample(point, rows, used if round_ else sets.newcomers, round_)
-        hessians = self._curvature.hessians(shapes, used, means, values, presence_mass, sample)
-        # The ridge fades to just above float32 rounding, or weak penalties would converge slowly.
-        ridge = max(1e-3 * 0.7**round_, 2e-5)
-        goal = newton_goal(hessians, slope, sets.weights[order], signs, ridge)
+        sample = self._sample(iterate, rows, used if iteration else sets.most_new, iteration)
+        hessians = self._hessian.estimate(basis, used, means, values, presence_density, sample)
+        ridge = max(FIRST_RIDGE * RIDGE_DECAY**iteration, LEAST_RIDGE)
+        target = minimise_quadratic_model(
+            hessians, penalised_gradient, sets.coefficients[order], signs, ridge
+        )
         back = np.argsort(order)
-        return goal[back], values[back, :, : sets.added.shape[1]]
+        return target[back], values[back, :, :added]
 
-    def _sample(self, point: _Point, rows: Ints, used: Ints | int, round_: int) -> Sample:
-        """More features need more cells. A fit that drags on gets ever more, up to all of them."""
-        sizes = (160 + 11 * used) * 1.5 ** np.maximum(round_ - 1 - used / 6, 0)
-        if round_:
-            return self._curvature.sample(point.mass, rows, point.total[rows] / sizes, round_)
-        return self._curvature.sample(point.mass, np.arange(1), point.mass.sum(axis=1) / sizes, 0)
+    def _sample(self, iterate: _Iterate, rows: Ints, used: Ints | int, iteration: int) -> Sample:
+        overdue = np.maximum(iteration - 1 - used / FEATURES_PER_ITERATION, 0)
+        sizes = (SAMPLE_CELLS + SAMPLE_CELLS_PER_FEATURE * used) * SAMPLE_GROWTH**overdue
+        if iteration:
+            totals = iterate.normaliser[rows]
+        else:
+            rows = rows if len(iterate.density) > 1 else np.arange(1)
+            totals = row_sums(iterate.density)[rows]
+        return self._hessian.sample(iterate.density, rows, totals / sizes, iteration)
 
-    def _descend(self, sets: Sets, goal: Floats, values: Floats, ceiling: Floats) -> _Point:
-        """Move the weights to the goal, or as far towards it as lowers the true objective."""
-        point = self._evaluate(sets, slice(None), goal, values)
-        for cut in range(MOST_CUTS, -1, -1):
-            worse = np.flatnonzero(~(point.objective <= ceiling))
+    def _line_search(
+        self,
+        sets: WorkingSets,
+        target: Floats,
+        at_added: Floats,
+        log_weights: Floats,
+        ceiling: Floats,
+        least_weight: float,
+    ) -> _Iterate:
+        """Backtrack from the target until the true objective is no higher than before."""
+        iterate = self._evaluate(sets, slice(None), target, at_added, log_weights)
+        for left in range(MOST_BACKTRACKS, -1, -1):
+            worse = np.flatnonzero(~(iterate.objective(least_weight) <= ceiling))
             if not len(worse):
                 break
-            goal[worse] += (0.7 if cut else 1) * (sets.weights[worse] - goal[worse])
-            retry = self._evaluate(sets, worse, goal, values)
+            target[worse] += (BACKTRACK if left else 1) * (sets.coefficients - target)[worse]
+            retry = self._evaluate(sets, worse, target, at_added, _rows_of(log_weights, worse))
             for name, array in vars(retry).items():
-                getattr(point, name)[worse] = array
-        sets.weights = goal
-        return point
+                getattr(iterate, name)[worse] = array
+        sets.coefficients = target
+        return iterate
 
-    def _evaluate(self, sets: Sets, rows: Ints | slice, goal: Floats, values: Floats) -> _Point:
-        goal = goal[rows]
-        shift = sum_products("sf,sf->s", sets.slot_targets[rows], goal).astype(np.float32)[:, None]
-        added = sum_products("sfc,sf->sc", values[rows], goal.astype(np.float32))
-        mass = self.features.scores(sets.chosen[rows], goal)
+    def _evaluate(
+        self,
+        sets: WorkingSets,
+        rows: Ints | slice,
+        coefficients: Floats,
+        at_added: Floats,
+        log_weights: Floats,
+    ) -> _Iterate:
+        coefficients, added = coefficients[rows], sets.added[rows]
+        mean_score = sum_products("sf,sf->s", sets.means[rows], coefficients).astype(np.float32)
+        added_scores = sum_products("sfc,sf->sc", at_added[rows], coefficients.astype(np.float32))
+        density = self.features.scores(sets.features[rows], coefficients)
         with np.errstate(over="ignore"):
-            mass -= shift
-            np.exp(mass, out=mass)
-            added_mass = np.where(sets.added[rows], np.exp(added - shift), 0)
-            total = row_sums(mass) + added_mass.sum(axis=1)
-        penalty = (np.abs(goal) * sets.rates[rows]).sum(axis=1)
-        return _Point(mass, added_mass, total, penalty)
+            density -= mean_score[:, None]
+            # A product would turn an overflow at a cell of weight 0 into NaN.
+            density += log_weights
+            np.exp(density, out=density)
+            added_density = (
+                np.where(added > 0, np.exp(added_scores - mean_score[:, None]), 0) * added
+            )
+            normaliser = row_sums(density) + added_density.sum(axis=1)
+        penalty = (np.abs(coefficients) * sets.l1_penalty[rows]).sum(axis=1)
+        return _Iterate(density, added_density, normaliser, penalty)
+
+
+def _rows_of(table: Floats, rows: Ints) -> Floats:
+    return take_rows(table, rows) if len(table) > 1 else table

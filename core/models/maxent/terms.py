@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
 from ...arrays import Flags, Floats, Ints
-from ..engine import Background
 
 NO_FACTOR = -1
 
@@ -29,8 +29,8 @@ class Terms:
     def columns(self, values: Floats) -> Floats:
         """Turn (..., cells, predictors) float32 values into (..., terms, cells) columns."""
         columns = np.empty((*values.shape[:-2], len(self.first), values.shape[-2]), np.float32)
-        recipes = zip(*(array.tolist() for array in vars(self).values()))
-        for term, (first, second, code, centre, scale) in enumerate(recipes):
+        for term in range(len(self.first)):
+            first, second, code, centre, scale = self.recipe(term)
             if not math.isnan(code):
                 columns[..., term, :] = values[..., first] == code
                 continue
@@ -42,12 +42,14 @@ class Terms:
             columns[..., term, :] = raw
         return columns
 
-    def on_own_predictors(self) -> tuple[Ints, Terms]:
-        """The predictors that the recipes read, and the recipes for just those."""
-        paired = self.second != NO_FACTOR
-        used = np.union1d(self.first, self.second[paired])
-        second = np.where(paired, used.searchsorted(self.second), NO_FACTOR)
-        return used, replace(self, first=used.searchsorted(self.first), second=second)
+    def recipe(self, term: int) -> tuple[int, int, float, float, float]:
+        """One term's fields. Its column is (first x second - centre) x scale."""
+        first, second, code, centre, scale = (array.item(term) for array in vars(self).values())
+        return first, second, code, centre, scale
+
+    def among(self, predictors: Flags) -> Flags:
+        """(sets, terms) those that read only the (sets, predictors) flagged."""
+        return predictors[:, self.first] & (predictors[:, self.second] | (self.second == NO_FACTOR))
 
     def take(self, which: Ints) -> Terms:
         """The recipes at these positions."""
@@ -74,12 +76,9 @@ class Terms:
         return np.array(raw) * square.scale
 
 
-def build_terms(background: Background, letters: str) -> Terms:
+def build_terms(values: Floats, classes: Mapping[int, Floats], letters: str) -> Terms:
     """The terms that these feature classes need, each spanning one unit over the background."""
-    values = background.values
-    varying = [
-        int(i) for i in np.flatnonzero(np.ptp(values, axis=0)) if i not in background.classes
-    ]
+    varying = [int(i) for i in np.flatnonzero(np.ptp(values, axis=0)) if i not in classes]
     pairs = [(i, NO_FACTOR) for i in varying]
     if "q" in letters:
         pairs += [(i, i) for i in varying]
@@ -94,7 +93,7 @@ def build_terms(background: Background, letters: str) -> Terms:
         )
         # Centring changes no model and keeps float32 sums accurate.
         recipes.append((first, second, np.nan, raw.mean(), 1 / (np.ptp(raw) or np.inf)))
-    for first, codes in sorted(background.classes.items()):
+    for first, codes in sorted(classes.items()):
         recipes += [(first, NO_FACTOR, code, 0, 1) for code in codes if len(codes) > 1]
 
     terms = Terms(*np.array(recipes, np.float64).reshape(-1, 5).T)

@@ -6,8 +6,8 @@ import numpy as np
 
 from ...arrays import Floats, Ints
 from . import rules
-from .family import Shapes, Weights
-from .intervals import Intervals, accumulate, group_leaders, midpoints, tally
+from .basis import Basis, Coefficients
+from .intervals import Intervals, accumulate, best_of_groups, midpoints, tally
 from .sparse import rows_matrix
 
 
@@ -19,7 +19,7 @@ class Thresholds:
         self._plain = plain
         self._intervals = Intervals([midpoints(column) for column in plain])
         knots = self._intervals.knots
-        self.shapes = Shapes.of(np.arange(predictors), knots, 0.0, step=True)
+        self.basis = Basis.of(np.arange(predictors), knots, 0.0, step=True)
         self._by_interval = rows_matrix(
             np.repeat(np.arange(cells), predictors),
             self._intervals.find(plain).T.ravel(),
@@ -27,7 +27,9 @@ class Thresholds:
             (cells, knots.size),
         ).T
 
-    def targets(self, cells: Floats, ranges: Floats, multiplier: float) -> tuple[Floats, Floats]:
+    def means_and_penalties(
+        self, cells: Floats, ranges: Floats, multiplier: float
+    ) -> tuple[Floats, Floats]:
         count = cells.shape[2]
         share = _above(tally(self.locate(cells), np.ones(1), self._intervals.knots.shape)) / count
         deviation = rules.sample_deviation(share, share, count)
@@ -35,22 +37,27 @@ class Thresholds:
         # A step exists only where it has presences on both sides.
         return share, np.where((share > 0) & (share < 1), penalty, np.inf)
 
-    def scores(self, weights: Weights) -> Floats:
-        steps, which = np.unique(weights.feature, return_inverse=True)
-        shapes = self.shapes.take(steps)
-        values = (self._plain[shapes.column] > shapes.knot[:, None]).astype(np.float32)
-        return rows_matrix(weights.owner, which, weights.value, (weights.sets, len(steps))) @ values
+    def scores(self, coefficients: Coefficients) -> Floats:
+        steps, which = np.unique(coefficients.feature, return_inverse=True)
+        basis = self.basis.take(steps)
+        values = (self._plain[basis.column] > basis.knot[:, None]).astype(np.float32)
+        return (
+            rows_matrix(
+                coefficients.set_index, which, coefficients.value, (coefficients.sets, len(steps))
+            )
+            @ values
+        )
 
     def locate(self, cells: Floats) -> Floats:
         return self._intervals.find(cells[:, : len(self._plain)])
 
-    def sums(self, mass: Floats, located: Floats, added_mass: Floats) -> Floats:
-        table = tally(located, added_mass[:, None, :], self._intervals.knots.shape)
-        table += (self._by_interval @ mass.T).reshape(*table.shape[:2], -1)
+    def weighted_sums(self, density: Floats, located: Floats, added_density: Floats) -> Floats:
+        table = tally(located, added_density[:, None, :], self._intervals.knots.shape)
+        table += (self._by_interval @ density.T).reshape(*table.shape[:2], -1)
         return _above(table)
 
-    def leaders(self, merit: Floats) -> Ints:
-        return group_leaders(merit, len(self._plain))
+    def candidates(self, gradient_ratio: Floats) -> Ints:
+        return best_of_groups(gradient_ratio, len(self._plain))
 
 
 def _above(table: Floats) -> Floats:

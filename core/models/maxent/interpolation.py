@@ -1,8 +1,10 @@
-"""A broken line through the knots of each predictor, and its values at the background cells.
+"""Linear interpolation between the knots of each predictor, and its transpose.
 
-A cell's value is a blend of the two nodes around it. The same shares, read backwards, pile the
-cells' mass on the nodes. Tables here are (nodes + 1, predictors, sets): the last row belongs to
-the sag, by which a parabola hangs below the broken line through it.
+Between nodes a and b, a cell at x has the shares (b - x) / (b - a) and (x - a) / (b - a). The
+transpose gives the cell's density to the nodes in the same shares. The square x^2 is its own
+interpolation less the quadratic correction (x - a)(b - x), which is carried as a third share.
+
+Tables here are (nodes + 1, predictors, sets), and the last row belongs to the correction.
 """
 
 from __future__ import annotations
@@ -16,7 +18,7 @@ from .intervals import Intervals, tally
 from .sparse import rows_matrix
 
 FEW_VALUES = 0.3
-"""With fewer distinct values per cell than this, it pays to blend each value only once."""
+"""With fewer distinct values per cell than this, it pays to interpolate each value only once."""
 
 RUN = 512
 """A common value's cells are summed in runs of about so many, or float32 sums would drift."""
@@ -25,7 +27,7 @@ MARGIN = 0.1
 """Presences can lie beyond the background. A narrow last interval would give them huge shares."""
 
 
-class Polylines:
+class Interpolation:
     """The nodes of a predictor are its knots, and one beyond each end of its range."""
 
     def __init__(self, plain: Floats, knots: list[Floats]) -> None:
@@ -36,54 +38,58 @@ class Polylines:
         others = np.where(intervals.is_knot, intervals.knots, last)
         self.nodes = np.vstack([first, others]).astype(np.float32)
         self.shape = (len(self.nodes) + 1, len(plain))
-        rows, shares = self.blend(plain)
-        own = map(self._factors, plain, rows.swapaxes(0, 1) // len(plain), shares.swapaxes(0, 1))
-        outer, inner = zip(*own)
+        rows, shares = self.shares_of(plain)
+        factors = map(
+            self._factors, plain, rows.swapaxes(0, 1) // len(plain), shares.swapaxes(0, 1)
+        )
+        outer, inner = zip(*factors)
         by_node = np.arange(np.prod(self.shape)).reshape(self.shape[::-1]).T.ravel()
         outer, inner = sparse.hstack(outer), sparse.block_diag(inner, "csc")
         # All by columns: then no step of a product waits for the sum of the step before it.
         self._to_cells = outer.tocsc(), inner
         self._to_nodes = outer.T.tocsc(), inner[:, by_node].T.tocsc()
 
-    def blend(self, values: Floats) -> tuple[Ints, Floats]:
-        """For (..., predictors, cells) values, three rows of a flat table each, and their shares.
+    def shares_of(self, values: Floats) -> tuple[Ints, Floats]:
+        """For (..., predictors, cells) values, three rows of a flat table, and their shares.
 
-        They lie on a new axis before the predictors: the node below, the node above and the sag.
+        A new axis before the predictors has the node below, the node above and the correction.
         """
         count, predictors = self.nodes.shape
         below = self._intervals.find(values)
         above = below + predictors
         lower, upper = values - self.nodes.take(below), self.nodes.take(above) - values
-        sag = np.broadcast_to(count * predictors + np.arange(predictors)[:, None], below.shape)
+        correction = np.broadcast_to(
+            count * predictors + np.arange(predictors)[:, None], below.shape
+        )
         gap = lower + upper
         shares = [upper / gap, lower / gap, lower * upper]
-        return np.stack([below, above, sag], axis=-3), np.stack(shares, axis=-3)
+        return np.stack([below, above, correction], axis=-3), np.stack(shares, axis=-3)
 
-    def at_cells(self, heights: Floats) -> Floats:
-        """(cells, sets) sums of the lines with these (predictors, sets, nodes + 1) heights."""
+    def to_cells(self, heights: Floats) -> Floats:
+        """(cells, sets) sums over predictors, from (predictors, sets, nodes + 1) heights."""
         outer, inner = self._to_cells
         return outer @ (inner @ heights.swapaxes(1, 2).reshape(-1, heights.shape[1]))
 
-    def pile_background(self, mass: Floats) -> Floats:
-        """The table of a (cells, sets) mass."""
+    def background_to_nodes(self, density: Floats) -> Floats:
+        """The table of a (cells, sets) density."""
         outer, inner = self._to_nodes
-        return (inner @ (outer @ mass)).reshape(*self.shape, -1)
+        return (inner @ (outer @ density)).reshape(*self.shape, -1)
 
-    def pile(self, rows: Ints, mass: Floats) -> Floats:
-        """The table of any cells' mass, by rows that have the sets on the first axis."""
-        return tally(rows, mass, self.shape)
+    def to_nodes(self, rows: Ints, density: Floats) -> Floats:
+        """The table of any cells' density, by rows that have the sets on the first axis."""
+        return tally(rows, density, self.shape)
 
     def _factors(self, column: Floats, rows: Ints, shares: Floats) -> tuple[Any, Any]:
         """Two matrices whose product takes one predictor's part of a table to the cells."""
         from scipy import sparse
 
         cells, length = len(column), self.shape[0]
-        blends = rows_matrix(
+        interpolated = rows_matrix(
             np.repeat(np.arange(cells), 3), rows.T.ravel(), shares.T.ravel(), (cells, length)
         )
         _, value, counts = np.unique(column, return_inverse=True, return_counts=True)
         run = np.arange(cells, dtype=np.int64) * (counts[value] // RUN + 1) // cells
         _, first, which = np.unique(run * cells + value, return_index=True, return_inverse=True)
         if len(first) < FEW_VALUES * cells:
-            return sparse.identity(len(first), np.float32, "csr")[which], blends[first]
-        return blends, sparse.identity(length, np.float32)
+            return sparse.identity(len(first), np.float32, "csr")[which], interpolated[first]
+        return interpolated, sparse.identity(length, np.float32)

@@ -1,0 +1,110 @@
+"""The cells that presences are contrasted with, prepared once for every fit on them."""
+
+from __future__ import annotations
+
+import hashlib
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .. import limits
+from ..arrays import Floats, Ints
+from ..errors import NicheCheckError
+from ..sampling.cells import NOT_FOUND, Cells, Environments
+from .engine import Engine, Predictors
+from .libraries import LibraryEngine
+from .maxent.engine import Maxent
+
+_PREPARING = threading.Lock()
+
+
+class Background:
+    """`classes` gives, for the column of each categorical predictor, all its codes.
+
+    The predictors are called x1, x2 and so on, unless they have `names`.
+    """
+
+    def __init__(
+        self,
+        cells: Cells,
+        classes: Mapping[int, Floats] | None = None,
+        names: Sequence[str] | None = None,
+    ) -> None:
+        self.cells = cells = cells.take(np.flatnonzero(cells.counted))
+        limits.BACKGROUND.check(len(cells))
+        if not len(cells):
+            raise NicheCheckError("The background has no cell with a weight above 0.")
+        count = cells.values.shape[1]
+        self.names = tuple(names or (f"x{column + 1}" for column in range(count)))
+        self.classes = {i: np.unique(np.float32(codes)) for i, codes in (classes or {}).items()}
+        if len(set(self.names)) != count or len(self.names) != count:
+            raise NicheCheckError(f"The {count} predictors need a name each, not {self.names}.")
+        if not self.classes.keys() <= set(range(count)):
+            raise NicheCheckError(f"The classes' columns must be from 0 to {count - 1}.")
+        self.weights = cells.counted.astype(np.float32)[None]
+        """(1, cells)"""
+        self.columns = _informative_columns(cells.values.astype(np.float32), self.classes)
+        """The predictors in use: neither constant nor repeated, in an order set by their values."""
+        self._environments = Environments(cells.values)
+        self._engines: dict[str, Engine] = {}
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A worker prepares its own engines, which are far larger than the background.
+        return {**vars(self), "_engines": {}}
+
+    def engine(self, name: str) -> Engine:
+        """An engine on the predictors in `columns`, prepared on first use."""
+        with _PREPARING:
+            if name not in self._engines:
+                predictors = Predictors(
+                    [self.names[i] for i in self.columns],
+                    self.cells.values[:, self.columns].astype(np.float32),
+                    {j: self.classes[i] for j, i in enumerate(self.columns) if i in self.classes},
+                )
+                is_own = name == "maxent"
+                self._engines[name] = (
+                    Maxent(predictors) if is_own else LibraryEngine(name, predictors)
+                )
+            return self._engines[name]
+
+    def added_weights(self, sets: Cells, weights: Floats) -> Floats:
+        """(sets, cells) weights with which presences join a background with these weights.
+
+        As in the jar, a presence joins unless a background cell has the same values.
+        """
+        twins = self.cells.positions_of(sets.ids)
+        elsewhere = twins == NOT_FOUND
+        twins[elsewhere] = self._environments.positions_of(sets.values[elsewhere])
+        twin_weights = np.take_along_axis(weights, twins, axis=1)
+        return (sets.counted * ((twins == NOT_FOUND) | (twin_weights == 0))).astype(np.float32)
+
+    def by_name(self, values: Floats) -> dict[str, Floats]:
+        """Each predictor's column of (cells, predictors) values."""
+        return dict(zip(self.names, values.T))
+
+    def check(self, cells: Cells, what: str) -> None:
+        """Raise unless some cells have the background's predictors."""
+        if cells.values.shape[-1] != len(self.names):
+            raise NicheCheckError(
+                f"{what} has {cells.values.shape[-1]} predictors, and the background has "
+                f"{len(self.names)}. Give both the same columns."
+            )
+
+
+def _informative_columns(values: Floats, classes: Mapping[int, Floats]) -> Ints:
+    by_content: dict[tuple[bool, bytes], int] = {}
+    for index, column in enumerate(values.T):
+        if np.ptp(column) > 0:
+            content = hashlib.sha256((column + np.float32(0)).tobytes()).digest()
+            by_content.setdefault((index in classes, content), index)
+    if not by_content:
+        raise NicheCheckError(
+            "Every predictor is constant in the study area, so no model can be fitted. "
+            "Add a predictor that varies, or widen the study area."
+        )
+    return np.array([by_content[key] for key in sorted(by_content)])

@@ -1,0 +1,107 @@
+"""Models' scores on their weighted backgrounds, and where other scores rank among them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..arrays import Floats, Ints, count_below
+
+BINS_PER_ROOT_CUT = 150
+"""More bins leave fewer scores to search for, and make the table dearer. Found by timing."""
+SCORES_AT_ONCE = 300_000
+HOLDS_A_CUT = -1
+
+
+@dataclass(frozen=True)
+class ScoredBackground:
+    """The sets are the rows of every array."""
+
+    scores: Floats
+    weights: Floats
+    """A row per set, or one for all."""
+    presences: Floats
+    """The scores of the training presences."""
+    added: Floats
+    """The weight with which each of those joined the background, else 0."""
+
+    @property
+    def parts(self) -> list[tuple[Floats, Floats]]:
+        """The scores and weights of the background cells, and of the added presences."""
+        return [(self.scores, self.weights), (self.presences, self.added)]
+
+    @property
+    def total_weight(self) -> Floats:
+        """(sets,)"""
+        return self.weights.sum(axis=1, dtype=float) + self.added.sum(axis=1, dtype=float)
+
+    def weight_up_to(self, cuts: Floats) -> Floats:
+        """(sets, cuts) weight of the cells that score no higher than each cut."""
+        sets, count = cuts.shape
+        order = cuts.argsort(axis=1)
+        between = np.zeros(sets * (count + 1))
+        for passed, weights in self._cuts_passed(np.take_along_axis(cuts, order, axis=1)):
+            passed += np.arange(sets)[:, None] * (count + 1)
+            flat_weights = np.broadcast_to(weights, passed.shape).ravel()
+            between += np.bincount(passed.astype(np.intp).ravel(), flat_weights, len(between))
+        up_to = between.reshape(sets, -1).cumsum(axis=1)
+        return np.take_along_axis(up_to, order.argsort(axis=1), axis=1)
+
+    def mean_share_up_to(self, cuts: Floats) -> Floats:
+        """(sets,) mean of `weight_up_to` over the cuts, as a share of the total weight."""
+        above = np.zeros(len(cuts))
+        for passed, weights in self._cuts_passed(np.sort(cuts)):
+            above += np.einsum("sc,sc->s", passed, np.broadcast_to(weights, passed.shape))
+        return 1 - above / (cuts.shape[1] * self.total_weight)
+
+    def _cuts_passed(self, cuts: Floats) -> Iterator[tuple[Floats, Floats]]:
+        """For runs of cells, how many of its set's sorted cuts each exceeds, and the weights."""
+        table, step = _CutTable(cuts), max(SCORES_AT_ONCE // len(cuts), 1)
+        for scores, weights in self.parts:
+            for start in range(0, scores.shape[1], step):
+                run = slice(start, start + step)
+                yield table.count_below(scores[:, run]), weights[:, run].astype(float)
+
+
+class _CutTable:
+    """Counts the cuts below many scores, exactly, without sorting the scores.
+
+    A bin never falls as the score rises. So the scores of a bin without a cut share one count, and
+    only those in a cut's own bin need a search.
+    """
+
+    def __init__(self, cuts: Floats) -> None:
+        self._cuts = cuts = np.nan_to_num(cuts).astype(np.float32)
+        (sets, count), lowest = cuts.shape, cuts[:, :1].astype(float)
+        bins = int(BINS_PER_ROOT_CUT * count**0.5)
+        first = np.arange(sets)[:, None] * bins
+        scale = (bins - 3) / np.maximum(cuts[:, -1:] - lowest, 1e-30)
+        self._scale, self._shift, self._first, self._last = (
+            part.astype(np.float32)
+            for part in (scale, first + 1.5 - lowest * scale, first, first + bins - 1)
+        )
+        cut_bins = self._bins(cuts).astype(np.intp)
+        lengths: Ints = np.diff(np.hstack([first, cut_bins, first + bins]), axis=1)
+        self._counts = np.repeat(np.tile(np.arange(count + 1.0), sets), lengths.ravel())
+        self._counts[cut_bins] = HOLDS_A_CUT
+
+    def count_below(self, scores: Floats) -> Floats:
+        """For (sets, cells) scores, in their own memory order."""
+        bins = self._bins(scores)
+        order: Literal["C", "F"] = "F" if np.isfortran(bins) else "C"
+        with np.errstate(invalid="ignore"):
+            counts = self._counts.take(bins.ravel(order).astype(np.intp), mode="clip")
+        unsettled = np.flatnonzero(counts == HOLDS_A_CUT)
+        sets, cells = np.unravel_index(unsettled, scores.shape, order)
+        counts[unsettled] = count_below(self._cuts, scores[sets, cells], sets)
+        return counts.reshape(scores.shape, order=order)
+
+    def _bins(self, scores: Floats) -> Floats:
+        with np.errstate(over="ignore", invalid="ignore"):
+            bins = np.multiply(scores, self._scale, dtype=np.float32)
+            bins += self._shift
+        np.fmax(bins, self._first, out=bins)
+        return np.minimum(bins, self._last, out=bins)
