@@ -13,7 +13,7 @@ from qgis.core import (
     QgsProcessingParameterFolderDestination,
 )
 
-from ..core.island import COLUMNS, ROWS, Island, Species, make_island
+from ..core.example_island import COLUMNS, ROWS, Island, Species, make_island
 from ..layers.crs import DEGREES
 from ..layers.grid import Grid
 from ..layers.output.rasters import RasterWriter

@@ -33,7 +33,7 @@ def agreement() -> None:
         ]
         sets += [blob(rng, area, size, 25) for size in (8, 12, 20, 60) * 2]
         gaps = []
-        for cells, jar in zip(sets, peers.jar_fits(study.background, sets, features)):
+        for cells, jar in zip(sets, peers.jar_fits(study.background.cells, sets, features)):
             ours = core.fit_distribution(study, cells, core.Protocol(importance=False)).summary
             gaps.append(
                 [

@@ -41,8 +41,8 @@ def curve_report(
     methods = (
         f"Critical training AUCs were found for {len(sizes)} "
         f"numbers of cells from {min(sizes)} to {max(sizes)}. "
-        f"{model_sentences(run)} {null_sentences(replicates, alpha, nulls)} For each choice of feature classes, "
-        "a polynomial of at most "
+        f"{model_sentences(run)} {null_sentences(replicates, alpha, nulls)} "
+        "For each choice of feature classes, a polynomial of at most "
         "second degree in the logarithm of the number of cells was fitted by least squares."
     )
     if verdicts:

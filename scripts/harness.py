@@ -32,6 +32,17 @@ def link_package() -> None:
     sys.path.insert(0, str(home() / "plugins"))
 
 
+def module_of(path: Path) -> str:
+    """The name under which a source file is imported."""
+    return ".".join(["nichecheck", *path.relative_to(CHECKOUT).with_suffix("").parts])
+
+
+def modules_with_examples(*folders: str) -> list[str]:
+    """The modules in some folders whose docstrings have examples."""
+    files = [path for folder in folders for path in sorted((CHECKOUT / folder).rglob("*.py"))]
+    return [module_of(path) for path in files if ">>>" in path.read_text(encoding="utf-8")]
+
+
 @cache
 def start_qgis() -> Any:
     """Start QGIS in this process, with Processing and the plugin."""

@@ -19,6 +19,12 @@ def similarity(training, projection, envelope=100):
     return np.where(outside > 0, -100 * outside / (high - low), inside)
 
 
+def assert_same_scores(ours, expected):
+    """Ranks are held as multiples of 2^-20, which is 0.0002 of a score."""
+    assert ((ours < 0) == (expected < 0)).all()
+    np.testing.assert_allclose(ours, expected, rtol=1e-6, atol=2e-4)
+
+
 def mess(training, projection, envelope=100):
     """(variables, cells) scores of (variables, cells) values."""
     return np.array([similarity(*pair, envelope) for pair in zip(training, projection)])

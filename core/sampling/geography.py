@@ -46,3 +46,23 @@ def ground_km(chords: Floats) -> Floats:
     111.32
     """
     return 2 * MEAN_RADIUS_KM * np.arcsin(np.minimum(chords / (2 * MEAN_RADIUS_KM), 1))
+
+
+def zone_km2(south: Floats, north: Floats, degrees_wide: float) -> Floats:
+    """The area on the ellipsoid between two latitudes, over so many degrees of longitude.
+
+    It is a^2 x width x (q(north) - q(south)) / 2, with the authalic function
+    q = (1 - e^2) (sin / (1 - e^2 sin^2) + artanh(e sin) / e).
+
+    >>> round(float(zone_km2(np.array(-90), np.array(90), 360)) / 1e6, 2)
+    510.07
+    """
+    sine, e = np.sin(np.radians(np.clip([south, north], -90, 90))), ECCENTRICITY_SQUARED**0.5
+    q = (1 - e * e) * (sine / (1 - (e * sine) ** 2) + np.arctanh(e * sine) / e)
+    return EQUATOR_KM**2 * np.radians(degrees_wide) * (q[1] - q[0]) / 2
+
+
+def quadrilateral_km2(corners: Floats) -> Floats:
+    """The area of small figures from their (..., 4, 2) corners in degrees, in order around."""
+    first, second, third, fourth = np.moveaxis(earth_centred(corners), -2, 0)
+    return np.linalg.norm(np.cross(third - first, fourth - second), axis=-1) / 2

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import slow
-from nichecheck.core import Mess, Purv, training_from
 from nichecheck.core.novelty import training as training_module
 from nichecheck.layers.rasters import stack
 from osgeo import gdal
@@ -26,13 +25,6 @@ from support import (
 
 def flat(values):
     return values.reshape(len(values), -1).astype(float)
-
-
-def assert_same_scores(ours, expected):
-    novel = expected < 0
-    assert ((ours < 0) == novel).all()
-    assert ours[novel] == pytest.approx(expected[novel], abs=1e-3)
-    assert np.mean(np.abs(ours - expected) <= 0.5) >= 0.99
 
 
 @pytest.fixture
@@ -71,12 +63,12 @@ def test_every_purv_output_follows_the_plain_formulas(times, envelope, direction
     )
     found = {name: read(path).reshape(-1, 1200).squeeze() for name, path in files.items()}
     pairs, plain = slow.purv(now, later, envelope, direction), slow.mess(now, later, envelope)
-    assert_same_scores(found["OUTPUT"], pairs.min(axis=0))
-    assert_same_scores(found["MESS"], plain.min(axis=0))
+    slow.assert_same_scores(found["OUTPUT"], pairs.min(axis=0))
+    slow.assert_same_scores(found["MESS"], plain.min(axis=0))
     assert (found["CLASSES"] == (plain < 0).any(axis=0) + 2 * (pairs < 0).any(axis=0)).all()
     for name, scores in (("LIMITING_PAIR", pairs), ("LIMITING_PREDICTOR", plain)):
         assert scores[found[name].astype(int) - 1, np.arange(1200)] == pytest.approx(
-            scores.min(axis=0), abs=0.2
+            scores.min(axis=0), abs=2e-4
         )
     assert found["RESIDUALS"] == pytest.approx(slow.residuals(now, later, direction)[1], abs=1e-5)
     assert [row["flagged_share"] for row in rows(results["PAIRS"])] == pytest.approx(
@@ -86,21 +78,6 @@ def test_every_purv_output_follows_the_plain_formulas(times, envelope, direction
     area = sum(zone.geometry().area() for zone in results["ZONES"].getFeatures("method = 'PURV'"))
     assert area == pytest.approx(12 * results["PURV_NOVEL_SHARE"])
     assert "The pairs that drive it" in Path("report.html").read_text(encoding="utf-8")
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_random_stacks_score_as_the_plain_formulas_do(seed):
-    rng = np.random.default_rng(seed)
-    predictors, cells = rng.integers(2, 7), rng.integers(20, 900)
-    values = rng.normal(size=(predictors, predictors)) @ rng.standard_t(
-        3, (predictors, cells + 400)
-    )
-    values = np.round(values * 10.0 ** rng.integers(0, 3, (predictors, 1))) + 500
-    training, names = values[:, :cells], list("abcdef")[:predictors]
-    purv, mess = (kind(training_from(training), names) for kind in (Purv, Mess))
-    assert_same_scores(purv.score(values).score, slow.purv(training, values).min(axis=0))
-    assert_same_scores(mess.score(values).score, slow.mess(training, values).min(axis=0))
-    assert purv.score(training).score.min() > 0
 
 
 def test_the_map_ignores_layer_order_units_and_block_size(times, monkeypatch):
@@ -169,7 +146,9 @@ def test_the_buffer_is_the_cells_within_a_ground_distance_each_once(times):
         ).min(axis=1)
         <= 30
     )
-    assert_same_scores(read(results["OUTPUT"]).ravel(), slow.mess(now[:, near], now).min(axis=0))
+    slow.assert_same_scores(
+        read(results["OUTPUT"]).ravel(), slow.mess(now[:, near], now).min(axis=0)
+    )
 
 
 def test_constant_and_collinear_predictors_give_finite_scores():

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import desktop
 import pytest
-from harness import CHECKOUT, QgisProcess, home
+from harness import CHECKOUT, QgisProcess, home, modules_with_examples
 from qgis.core import QgsApplication, QgsProcessingParameterDefinition
 from support import by_species
 
@@ -22,12 +22,6 @@ ALGORITHMS = {
     own.name(): own
     for own in QgsApplication.processingRegistry().providerById("nichecheck").algorithms()
 }
-MODULES = [
-    ".".join(path.relative_to(CHECKOUT).with_suffix("").parts)
-    for folder in ("core", "layers", "reports")
-    for path in sorted((CHECKOUT / folder).rglob("*.py"))
-    if ">>>" in path.read_text(encoding="utf-8")
-]
 
 
 def python(code, folder):
@@ -66,9 +60,9 @@ def test_every_algorithm_has_help_and_few_essential_parameters(name):
     ] == []
 
 
-@pytest.mark.parametrize("module", MODULES)
+@pytest.mark.parametrize("module", modules_with_examples("layers"))
 def test_docstring_examples(module):
-    results = doctest.testmod(importlib.import_module(f"nichecheck.{module}"))
+    results = doctest.testmod(importlib.import_module(module))
     assert results.attempted
     assert not results.failed
 

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 from harness import as_arguments
 from nichecheck.algorithms.framework.outputs import Outputs
-from nichecheck.core.models.maxent import Maxent, solver
+from nichecheck.core.models.maxent import solver
+from nichecheck.core.models.maxent.engine import Maxent
 from osgeo import gdal
 from support import (
     Log,
@@ -188,7 +189,7 @@ def test_an_inputs_style_is_not_replaced(small):
 
 
 def test_fits_that_do_not_converge_are_counted(small, monkeypatch):
-    monkeypatch.setattr(solver, "MOST_ROUNDS", 1)
+    monkeypatch.setattr(solver, "MOST_ITERATIONS", 1)
     results = run("nullmodeltest", **small, REPLICATES=19)
     assert by_species(results["OUTPUT"])["Aus bus"]["unconverged_fits"] > 0
     assert "stopped short of the optimum" in results["log"]
@@ -197,10 +198,10 @@ def test_fits_that_do_not_converge_are_counted(small, monkeypatch):
 def test_failed_null_fits_are_counted_against_the_species(small, monkeypatch):
     fit, unlucky = Maxent.fit, climate()[:, :, :1].reshape(3, -1).sum(axis=0).min()
 
-    def fit_or_fail(engine, presences, outside):
-        if (presences.sum(axis=2) <= unlucky + 4).any():
+    def fit_or_fail(engine, batch):
+        if (batch.presences.sum(axis=2) <= unlucky + 4).any():
             raise FloatingPointError("overflow")
-        return fit(engine, presences, outside)
+        return fit(engine, batch)
 
     monkeypatch.setattr(Maxent, "fit", fit_or_fail)
     results = run(

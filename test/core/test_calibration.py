@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import slow
+from generated import draw, island_area
 from nichecheck.core import (
     Cells,
     Method,
@@ -15,7 +16,6 @@ from nichecheck.core import (
     null_points,
     sample_cells,
 )
-from nichecheck.core.island import make_island
 from nichecheck.core.models.evaluation import STATISTICS
 from nichecheck.core.nulltests.simulation import _shares
 from nichecheck.core.parallel.tasks import threads
@@ -25,15 +25,7 @@ from scipy.stats import binom
 
 @pytest.fixture(scope="module")
 def area():
-    layers = np.array(list(make_island(1).current.values()))
-    rows, columns = np.nonzero(np.isfinite(layers[0]))
-    places = np.stack([columns * 0.05, -rows * 0.05], axis=1)
-    return Cells(np.arange(len(rows)), layers[:, rows, columns].T.astype(np.float32), places)
-
-
-def draw(rng, cells, count, weights=None):
-    chances = None if weights is None else weights / weights.sum()
-    return cells.take(np.sort(rng.choice(len(cells), count, False, chances)))
+    return island_area()
 
 
 def significant(area, species, pools, **options):

@@ -3,32 +3,12 @@
 import numpy as np
 import pytest
 import slow
+from generated import fit, measure, random_area
 from nichecheck.core import Cells, Method, Pool, Protocol, Study, fit_distribution
 from nichecheck.core.models.evaluation import training, withheld
 from nichecheck.core.models.maxent.features import Features
 from nichecheck.core.models.maxent.quadratic_step import minimise_quadratic_model
 from nichecheck.core.sampling.folds import fold_order
-
-
-def fit(study, sets, **options):
-    return study.method.fit(study.background, sets, **options)
-
-
-def measure(statistic, study, sets):
-    return statistic(study.method, study.background, sets)
-
-
-def random_area(seed, cells=900):
-    """Three skewed predictors of few values, so that every knot of the jar is ours, and a class."""
-    rng = np.random.default_rng(seed)
-    first = rng.gamma(4, 3, cells)
-    values = [
-        first,
-        first + rng.normal(0, 6, cells),
-        rng.uniform(5, 40, cells),
-        rng.integers(0, 4, cells),
-    ]
-    return rng, Cells(np.arange(cells), np.round(values).T.astype(np.float32))
 
 
 @pytest.mark.parametrize("letters", ["l", "lq", "h", "lqh", "t", "lqp", "lqhpt"])

@@ -1,4 +1,4 @@
-"""The optional libraries, for real: elapid, scikit-learn and dask.distributed."""
+"""The optional libraries, for real: elapid and scikit-learn."""
 
 import os
 import subprocess
@@ -7,7 +7,6 @@ import sys
 import numpy as np
 import pytest
 import slow
-from nichecheck.core.models.maxent import Maxent
 from support import (
     at_records,
     climate,
@@ -79,18 +78,3 @@ def test_tree_engines_need_the_withheld_statistic(small):
 def test_a_missing_library_gives_one_message(small, monkeypatch, module, choice):
     monkeypatch.setitem(sys.modules, module, None)
     assert "pip install" in refusal("nullmodeltest", **small, **choice)
-
-
-def test_openblas_has_one_thread_during_fits_and_its_own_afterwards(small, monkeypatch):
-    threadpoolctl, fit, during = pytest.importorskip("threadpoolctl"), Maxent.fit, set()
-
-    def counts():
-        found = threadpoolctl.ThreadpoolController().select(prefix="libopenblas").info()
-        return {own["num_threads"] for own in found}
-
-    monkeypatch.setattr(Maxent, "fit", lambda *given: during.update(counts()) or fit(*given))
-    with threadpoolctl.threadpool_limits(2):
-        if counts() != {2}:
-            pytest.skip("numpy does not use a threaded OpenBLAS")
-        run("nullmodeltest", **small, REPLICATES=399, THREADS=2)
-        assert (during, counts()) == ({1}, {2})

@@ -1,0 +1,45 @@
+"""Cells made up for the tests that need no QGIS."""
+
+import numpy as np
+from nichecheck.core import Cells
+from nichecheck.core.example_island import make_island
+
+
+def random_area(seed, cells=900):
+    """Three skewed predictors of few values, so that every knot of the jar is ours, and a class."""
+    rng = np.random.default_rng(seed)
+    first = rng.gamma(4, 3, cells)
+    values = [
+        first,
+        first + rng.normal(0, 6, cells),
+        rng.uniform(5, 40, cells),
+        rng.integers(0, 4, cells),
+    ]
+    places = np.stack([np.arange(cells) % 30, -(np.arange(cells) // 30)], axis=1) * 0.1
+    return rng, Cells(np.arange(cells), np.round(values).T.astype(np.float32), places)
+
+
+def island_area():
+    """The land cells of the example island, with its four climate layers."""
+    layers = np.array(list(make_island(1).current.values()))
+    rows, columns = np.nonzero(np.isfinite(layers[0]))
+    places = np.stack([columns * 0.05, -rows * 0.05], axis=1)
+    return Cells(np.arange(len(rows)), layers[:, rows, columns].T.astype(np.float32), places)
+
+
+def draw(rng, cells, count, weights=None):
+    """A set drawn by numpy, and so independently of the pools under test."""
+    chances = None if weights is None else weights / weights.sum(dtype=float)
+    return cells.take(np.sort(rng.choice(len(cells), count, False, chances)))
+
+
+def random_sets(rng, cells, sets, count):
+    return cells.take(np.sort([rng.choice(len(cells), count, False) for _ in range(sets)]))
+
+
+def fit(study, sets, **options):
+    return study.method.fit(study.background, sets, **options)
+
+
+def measure(statistic, study, sets):
+    return statistic(study.method, study.background, sets)

@@ -1,0 +1,87 @@
+"""Every report, drawn from the core's results alone."""
+
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import harness
+import numpy as np
+import pytest
+from generated import draw, island_area
+from nichecheck import core
+from nichecheck.core.models.species import fit_species
+from nichecheck.core.novelty.moments import Moments
+from nichecheck.core.nulltests.simulation import Experiment
+from nichecheck.core.nulltests.species import clustering
+from nichecheck.reports import bias, curve, distribution, novelty, nullmodel
+from nichecheck.reports.methods import Run
+
+AREA = core.sample_cells(island_area(), 1500, 1)
+NAMES = ["heat", "cold", "rain", "season"]
+STUDY = core.Study(AREA, names=NAMES)
+RUN = Run(STUDY, len(AREA), ["A note."], lambda: None)
+POOLS = {"area": core.Pool(AREA)}
+PICTURE = SimpleNamespace(image=np.eye(9), bounds=(0, 40, 9, 49), is_geographic=True)
+
+
+@pytest.fixture(scope="module")
+def species():
+    rng = np.random.default_rng(0)
+    rain = AREA.values[:, 2].astype(float)
+    return {f"Aus {n}": draw(rng, AREA, n, np.exp(rain / (20 * n))) for n in (8, 12, 24)}
+
+
+def figures(page):
+    return page.count("data:image/png")
+
+
+def test_reports_and_core_import_neither_qgis_nor_gdal():
+    files = [
+        path for name in ("core", "reports") for path in (harness.CHECKOUT / name).rglob("*.py")
+    ]
+    modules = ", ".join(map(harness.module_of, files))
+    code = f"import sys; sys.modules.update(qgis=None, osgeo=None); import {modules}"
+    done = subprocess.run([sys.executable, "-c", code], cwd=harness.home() / "plugins")
+    assert done.returncode == 0
+
+
+def test_null_model_report(species):
+    pools = POOLS | {"spatial": core.SpatialPool(AREA)}
+    results = core.null_model_test(STUDY, species, pools, replicates=19, statistic="withheld")
+    experiment = Experiment(STUDY, pools, "withheld")
+    distances = {name: clustering(experiment, cells, 19, 30) for name, cells in species.items()}
+    page = nullmodel.null_model_report(RUN, 19, 0.05, experiment, results, distances, PICTURE)
+    assert figures(page) == 8
+    assert "of the 3 species tested" in page
+
+
+def test_bias_and_curve_reports(species):
+    result = core.collection_bias_test(
+        STUDY, core.Pool(species["Aus 24"]), POOLS["area"], replicates=19
+    )
+    assert figures(bias.bias_report(RUN, 19, 0.05, result, 24, [], PICTURE)) == 2
+    points = core.fit_curve(core.null_points(STUDY, POOLS, [5, 6, 7], replicates=19))
+    assert figures(curve.curve_report(RUN, 19, 0.05, ["area"], points, [])) == 1
+
+
+def test_distribution_report(species):
+    protocol = core.Protocol(runs=2, test_percent=25)
+    models = [fit_species(STUDY, name, cells, protocol) for name, cells in species.items()]
+    settings = distribution.MapSettings(protocol, "max_sss", 0, False)
+    shares = dict.fromkeys(species, 0.5)
+    page = distribution.distribution_report(RUN, settings, models, shares, [PICTURE] * 3)
+    assert figures(page) == 7
+
+
+def test_novelty_reports():
+    training, later = core.training_from(AREA.values.T), AREA.values.T + 2 * np.eye(4, 1)
+    run = novelty.NoveltyRun(
+        NAMES, "here", 100, training, Moments.of(later), later, [], lambda: None
+    )
+    purv = core.Purv(training, NAMES)
+    shares = purv.score(later).flagged / len(AREA)
+    page = novelty.purv_report(run, purv, np.array([1, 2, 3, 4]), shares, [PICTURE] * 3)
+    assert "heat ~ cold" in page
+    assert figures(page) == 7
+    assert figures(novelty.mess_report(run, 5, np.arange(4), PICTURE)) == 1
+    assert figures(novelty.exdet_report(run, 4, np.ones((2, 4), int), PICTURE)) == 2
