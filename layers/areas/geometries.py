@@ -18,6 +18,7 @@ from qgis.core import (
 )
 
 from ...core.arrays import Floats
+from ...core.errors import NicheCheckError
 from ...core.sampling.geography import earth_centred
 from .. import crs
 from ..gdal_errors import checked
@@ -25,6 +26,8 @@ from ..grid import Grid, Window
 from .footprint import EVERYWHERE, Box, footprint
 
 VERTICES_PER_CELL = 8
+TORN = 1e7
+"""Metres between neighbouring vertices that only the seam of a world map explains."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,11 @@ def read_geometries(
                     geometry.Segmentize(step or 1)
                     geometry = transformer.Transform(geometry)
                 left, right, bottom, top = geometry.GetEnvelope()
+            if transformer and not wraps and right - left > TORN and _is_torn(geometry):
+                raise NicheCheckError(
+                    f"A feature of '{layer.name}' crosses the edge of the rasters' world map. "
+                    "Reproject the layer to WGS 84 first."
+                )
             for turn in (0, 360, -360) if wraps else (0,):
                 if (
                     left + turn <= east
@@ -151,6 +159,10 @@ def outline_points(
         dense.Segmentize(spacing)
         runs += _vertices(dense)
     return np.concatenate(runs)
+
+
+def _is_torn(geometry: ogr.Geometry) -> bool:
+    return any(np.abs(np.diff(run[:, 0])).max(initial=0) > TORN for run in _vertices(geometry))
 
 
 def _vertices(geometry: ogr.Geometry) -> list[Floats]:

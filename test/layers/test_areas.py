@@ -46,17 +46,32 @@ def mapped_centres(path):
 @pytest.mark.parametrize("latitudes", [(-60, 60), (-85, 85), (60, 80)])
 def test_a_belt_around_the_world_selects_its_latitudes(grid, own, latitudes):
     epsg, transform = GRIDS[grid]
-    if own == 3857 and grid == "world about the Pacific":
-        epsg = 3395
     layer = write("x.tif", climate()[0], transform, epsg)
     south, north = latitudes
     box = transformed([(-180, south), (180, north)], 4326, own).ravel()
-    found = run("messmap", PREDICTORS=[layer], STUDY_AREA=write_box("b.geojson", *box, own))
+    given = {"PREDICTORS": [layer], "STUDY_AREA": write_box("b.geojson", *box, own)}
+    if (own, grid) == (3857, "world about the Pacific"):
+        assert "Reproject" in refusal("messmap", **given)
+        return
+    found = run("messmap", **given)
     every = mapped_centres(layer)
     latitude = transformed(every.tolist(), epsg, 4326)[:, 1]
     np.testing.assert_allclose(
         mapped_centres(found["OUTPUT"]), every[(latitude > south) & (latitude < north)]
     )
+
+
+@pytest.mark.parametrize("epsg", [32633, 3035, 3413])
+@pytest.mark.parametrize("west", [-180, 0])
+def test_a_projected_polygon_on_a_world_grid(epsg, west):
+    layer = write("x.tif", climate(shape=(180, 360))[0], (west, 1, 0, 90, 0, -1))
+    (middle,) = transformed([(3, 50)], 4326, epsg)
+    area = write_box("b.geojson", *(middle - 6e5), *(middle + 6e5), epsg)
+    found = run("messmap", PREDICTORS=[layer], STUDY_AREA=area)
+    every = mapped_centres(layer)
+    near = every[(np.abs(every[:, 1] - 50) < 15) & (np.cos(np.radians(every[:, 0])) > 0.9)]
+    inside = (np.abs(transformed(near.tolist(), 4326, epsg) - middle) < 6e5).all(axis=1)
+    np.testing.assert_allclose(mapped_centres(found["OUTPUT"]), near[inside])
 
 
 def test_a_ring_that_crosses_itself_is_clipped_to_both_its_halves(small):
