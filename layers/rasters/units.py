@@ -52,7 +52,7 @@ def unit_changes(training: Stack, projection: Stack) -> list[str]:
 def relation(training: Floats, projection: Floats, could_be_temperature: bool = True) -> str:
     """How the units differ, from the values at the same places; or an empty text.
 
-    Spreads are compared rather than means, since a real change of climate shifts the mean.
+    Spreads count for more than means, since a real change of climate shifts the mean.
 
     >>> celsius = np.arange(-4.0, 4)
     >>> relation(celsius * 10, celsius + 4), relation(celsius, celsius + 4)
@@ -65,12 +65,14 @@ def relation(training: Floats, projection: Floats, could_be_temperature: bool = 
         return scales
     narrow, wide = sorted((training, projection), key=np.std)
     factor = wide.std() / narrow.std()
-    sizes = np.abs(wide).mean() / np.abs(narrow).mean()
-    # Layers from different sources may match poorly cell by cell, yet scale as a whole.
-    if factor < LEAST_FACTOR or not (correlation >= 0.8 or _within(sizes / factor, 1.3)):
-        return ""
     power = 10 ** round(math.log10(factor))
-    return f"a factor of about {power if _within(factor / power, 1.5) else factor:,.0f}"
+    # A pattern may change, or come from another source, while the layer scales as a whole.
+    sizes = np.abs(wide).mean() / np.abs(narrow).mean()
+    if power > 1 and _within(sizes / power, 10 / LEAST_FACTOR) and _within(factor / power, 2):
+        return f"a factor of about {power:,}"
+    if factor >= LEAST_FACTOR and correlation >= 0.8:
+        return f"a factor of about {power if _within(factor / power, 1.5) else factor:,.0f}"
+    return ""
 
 
 def looks_rescaled(training: Floats, projection: Floats) -> bool:

@@ -26,6 +26,7 @@ def pair(now, later, *grid):
         (NEAR_ZERO * 10, NEAR_ZERO + 4, "about 10."),
         (RAIN / 100, RAIN * 0.8, "about 100."),
         (WARM * 10, WARM[::-1, ::-1], "about 10."),
+        (RAIN * 10, RAIN + 20 * NOISE, "about 10."),
         (WARM + 273.15, WARM + 4 + NOISE / 3, "Kelvin"),
         (NEAR_ZERO + 273.15, NEAR_ZERO - 9, "Kelvin"),
         ((WARM + 273.15) * 10, (WARM + 2) * 10, "Kelvin"),
