@@ -27,7 +27,8 @@ class ExDetMap(Algorithm):
     is within every range but farther from the training mean than any training cell, allowing
     for the correlations.
 
-    Predictors that follow exactly from others, as bio7 does from bio5 and bio6, do no harm."""
+    Predictors may follow exactly from others, as bio7 does from bio5 and bio6. A cell that breaks
+    such a relation is in a novel combination."""
     NUMBERS = {
         "NT1_NOVEL_SHARE": "Share of cells outside a range",
         "NT2_NOVEL_SHARE": "Share of cells in every range but in a novel combination",
@@ -55,14 +56,7 @@ class ExDetMap(Algorithm):
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
         area, maps = novelty.read(job, outputs, predictors.read(job))
         names, exdet = area.stack.names, ExDet(area.training)
-        if exdet.rank < len(names):
-            note = (
-                f"The {len(names)} predictors have rank {exdet.rank} at float32 precision, "
-                "and NT2 is taken in that rank."
-            )
-            if related := ", ".join(names[i] for i in exdet.related):
-                note += f" These follow exactly from each other: {related}."
-            job.note(note)
+        novelty.note_rank(job, names, exdet.whitening)
         maps.add("OUTPUT", ["ExDet"], ramp=EXDET_RAMP, shown=1)
         maps.add("NT1", ["NT1"], ramp=EXDET_RAMP[:3])
         maps.add("NT2", ["NT2"], ramp=EXDET_RAMP[2:])
@@ -79,11 +73,7 @@ class ExDetMap(Algorithm):
             maps.write(block, NT1=found.nt1, NT2=found.nt2)
             off_relation += int(np.count_nonzero(found.off_relation))
         (leads,) = projected.flagged
-        if off_relation:
-            job.warn(
-                f"{off_relation:,} cells break that exact relation, which NT2 cannot measure. "
-                "Leave one of its predictors out."
-            )
+        novelty.warn_of_broken_relations(job, off_relation)
         if "REPORT" in outputs:
             outputs.text(
                 "REPORT",

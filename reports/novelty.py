@@ -141,6 +141,8 @@ def exdet_report(run: NoveltyRun, rank: int, leads: Ints, picture: Picture) -> s
         f"Mahalanobis distances were taken in the {rank} independent directions "
         "of the training data. NT1 below 0 and NT2 above 1 count as novel."
     )
+    if rank < np.count_nonzero(~run.training.moments.constant):
+        how += " Cells that break an exact linear relation of the training data have NT2 above 1."
     return _finish(page, run, "ExDet (Mesgaran et al. 2014)", how)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...core.novelty.mahalanobis import Whitening
 from ...core.novelty.measure import Measure, Result
 from ...core.novelty.moments import Moments
 from ...core.parallel.tasks import Progress
@@ -70,6 +71,29 @@ def read(job: Job, outputs: Outputs, stack: Stack) -> tuple[TrainingArea, Maps]:
     projected = projection.read(job, stack)
     maps = Maps(outputs, projected, areas.read(job, "STUDY_AREA", projected.grid))
     return training_area.read(job, stack, job.progress(0, 35)), maps
+
+
+def note_rank(job: Job, names: Sequence[str], whitening: Whitening) -> None:
+    """Say so if the covariance of the continuous predictors is singular."""
+    count = whitening.axes.shape[1]
+    if whitening.rank < count:
+        note = (
+            f"The {count} predictors have rank {whitening.rank} at float32 precision, "
+            "and Mahalanobis distances are taken in that rank."
+        )
+        if related := ", ".join(names[i] for i in whitening.related):
+            note += f" These follow exactly from each other: {related}."
+        job.note(note)
+
+
+def warn_of_broken_relations(job: Job, cells: int) -> None:
+    """Coarsely rounded layers break a relation too, and only the user can tell."""
+    if cells:
+        job.warn(
+            f"{cells:,} cells break an exact relation between the predictors of the training area, "
+            "and so are novel. If the projection's layers are only rounded more coarsely, leave "
+            "out one of the predictors that follow from each other."
+        )
 
 
 class NoveltyPass:

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, sum_products
-from .measure import Novelty
+from ..arrays import Flags, Floats, Ints
+from .mahalanobis import Whitening, product, squared_lengths
+from .measure import LARGEST_SCORE, NO_PREDICTOR, Novelty
 from .moments import FLOAT32_STEP
-from .similarity import DEPARTURE
 from .training import Training
 
-NO_PREDICTOR = -1
 CELLS_AT_ONCE = 4096
 
 
@@ -27,7 +26,7 @@ class Extrapolation(Novelty):
     nt1: Floats
     nt2: Floats
     off_relation: Flags
-    """Cells that break an exact linear relation of the training data, which NT2 cannot see."""
+    """Cells that break an exact linear relation of the training data. Their NT2 is above 1."""
 
 
 class ExDet:
@@ -37,29 +36,18 @@ class ExDet:
         NT2 = D2(p) / the largest D2 of a training cell,  where D2(p) = (p - m)' inv(S) (p - m)
 
     NT1 below 0 or NT2 above 1 is novel. S is inverted in the rank that the training data have at
-    float32 precision.
+    float32 precision. A cell that breaks an exact relation is infinitely far in theory. Its NT2
+    gains the square of its departure over the most that rounding allows, which puts it above 1.
     """
 
     def __init__(self, training: Training) -> None:
         self._training = training
-        self._moments = moments = training.moments
-        variances, axes = np.linalg.eigh(np.nan_to_num(moments.correlation))
-        # An axis along which the data vary no more than their rounding is an exact relation.
-        noise = np.maximum(np.abs(axes).T @ (moments.rounding * ~moments.constant), 1e-7)
-        real = variances > noise**2
-        self.rank = int(real.sum())
-        self._whiten = (axes[:, real] / np.sqrt(variances[real])).T
-        self._relations = (axes[:, ~real] / (100 * noise[~real])).T * ~moments.constant
-        self.related = np.flatnonzero(
-            (np.abs(axes[:, ~real]) > 1e-3).any(axis=1) & ~moments.constant
+        self.whitening = whitening = Whitening(training)
+        self.rank = whitening.rank
+        distances = training.over_all_cells(
+            lambda block: squared_lengths(whitening.whiten(block)).max(initial=0)
         )
-        """The predictors that take part in an exact linear relation."""
-        distances = training.over_all_cells(lambda block: self._distances(block)[1].max(initial=0))
         self._farthest = max(distances) or 1.0
-
-    def _distances(self, values: Floats) -> tuple[Floats, Floats]:
-        whitened = _product(self._whiten, self._moments.standardise(values))
-        return whitened, np.einsum("ac,ac->c", whitened, whitened)
 
     def score(self, values: Floats) -> Extrapolation:
         """Score (predictors, cells) values."""
@@ -75,28 +63,30 @@ class ExDet:
         return Extrapolation(score, novel, influential, flagged, nt1, nt2, off_relation)
 
     def _score(self, values: Floats) -> tuple[Floats, Floats, Ints, Flags]:
-        moments, constant = self._moments, self._moments.constant
-        outside = np.minimum(values - moments.low[:, None], moments.high[:, None] - values)
-        # A float32 copy of a training cell is still that cell.
-        outside *= outside < -FLOAT32_STEP / 2 * moments.magnitude[:, None]
-        outside /= np.where(constant, moments.spread, moments.high - moments.low)[:, None]
-        outside[constant] = (outside[constant] < -4 * FLOAT32_STEP) * (DEPARTURE / 100)
+        moments, whitening = self._training.moments, self.whitening
+        outside = moments.outside(values)
         nt1 = outside.sum(axis=0)
 
-        whitened, distance = self._distances(values)
-        nt2 = distance / self._farthest
+        nt2 = squared_lengths(whitening.whiten(values)) / self._farthest
         nt2[(nt2 > 1) & (nt2 <= 1 + 10 * FLOAT32_STEP)] = 1
+        departure = squared_lengths(whitening.departures(values))
+        broken = departure > 1
+        nt2[broken] += departure[broken]
 
         influential = np.full(len(nt1), NO_PREDICTOR)
         influential[nt1 < 0] = outside[:, nt1 < 0].argmin(axis=0)
-        # Leaving out predictor j lowers the distance by (Pz)_j^2 / P_jj, with P the precision.
         combination = (nt1 == 0) & (nt2 > 1)
-        precision = np.where(constant, np.inf, np.einsum("ap,ap->p", self._whiten, self._whiten))
-        falls = _product(self._whiten.T, whitened[:, combination]) ** 2 / precision[:, None]
-        influential[combination] = falls.argmax(axis=0)
-        broken = np.abs(_product(self._relations, moments.standardise(values))) > 1
-        return nt1, nt2, influential, broken.any(axis=0)
+        with_relations = np.vstack([whitening.axes, whitening.relations * self._farthest**0.5])
+        for cells, axes in (
+            (combination & ~broken, whitening.axes),
+            (combination & broken, with_relations),
+        ):
+            influential[cells] = _most_influential(axes, moments.standardise(values[:, cells]))
+        return nt1, np.minimum(nt2, LARGEST_SCORE), influential, broken
 
 
-def _product(matrix: Floats, values: Floats) -> Floats:
-    return sum_products("ap,pc->ac", matrix, values)
+def _most_influential(axes: Floats, standard: Floats) -> Ints:
+    """Leaving out predictor j lowers D2 by (Pz)_j^2 / P_jj, with P = axes' axes the precision."""
+    precision = squared_lengths(axes)
+    falls = product(axes.T, product(axes, standard)) ** 2
+    return (falls / np.where(precision > 0, precision, np.inf)[:, None]).argmax(axis=0)

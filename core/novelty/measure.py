@@ -7,6 +7,10 @@ from typing import Protocol, TypeVar
 
 from ..arrays import Flags, Floats, Ints
 
+NO_PREDICTOR = -1
+LARGEST_SCORE = 3e38
+"""Maps hold float32."""
+
 
 @dataclass(frozen=True)
 class Novelty:

@@ -78,3 +78,12 @@ class Moments:
     def standardise(self, values: Floats) -> Floats:
         """z-scores."""
         return (values - self.mean[:, None]) / self.spread[:, None]
+
+    def outside(self, values: Floats) -> Floats:
+        """min(p - low, high - p, 0) / (high - low), or -1 for a departure from a constant."""
+        outside = np.minimum(values - self.low[:, None], self.high[:, None] - values)
+        # A float32 copy of a cell is still that cell.
+        outside *= outside < -FLOAT32_STEP / 2 * self.magnitude[:, None]
+        outside /= np.where(self.constant, self.spread, self.high - self.low)[:, None]
+        outside[self.constant] = np.where(outside[self.constant] < -4 * FLOAT32_STEP, -1, 0)
+        return outside

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..arrays import Flags, Floats, Ints
 from ..errors import NicheCheckError
-from .measure import Novelty
+from .measure import LARGEST_SCORE, Novelty
 from .ranks import Ranks, bins_for
 from .training import Training
 
@@ -167,7 +167,8 @@ class Similarity:
             in_bins = in_bins.take(inside, axis=1)
         rank, limiting[inside] = self._ranks.lowest(in_bins)
         score[inside] = np.minimum(200 * rank, 100)
-        scores.score[:], scores.limiting[:] = np.maximum(score, -3e38), self._ranged[limiting]
+        scores.score[:] = np.maximum(score, -LARGEST_SCORE)
+        scores.limiting[:] = self._ranged[limiting]
         scores.novel[:] = scores.score < 0
 
     def _standardise(self, values: Floats) -> Floats:

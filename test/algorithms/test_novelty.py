@@ -220,6 +220,26 @@ def test_exdet_is_unchanged_by_a_float32_difference_of_two_predictors():
     assert read("nt2.tif").ravel() == pytest.approx(slow.exdet(*map(flat, stacks))[1], abs=1e-4)
 
 
+def test_exdet_finds_the_cells_that_break_an_exact_relation():
+    base = climate() / np.float32(7) + np.float32(20)
+    now = np.array([*base, base[0] - base[1]])
+    later, broken = now.copy(), np.abs(now[3] - now[3].mean()) < 0.2
+    later[3][broken] += 0.05
+    results = run(
+        "exdetmap",
+        PREDICTORS=write_layers("now", now),
+        PROJECTION=write_layers("later", later),
+        LIMITING_PREDICTOR="mic.tif",
+        REPORT="r.html",
+    )
+    assert ((read(results["OUTPUT"]) > 1) == broken).all()
+    assert (results["NT1_NOVEL_SHARE"], results["NT2_NOVEL_SHARE"]) == (0, broken.mean())
+    assert set(read("mic.tif")[broken]) <= {1, 2, 4}
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert f"{broken.mean():.1%} are in a novel combination" in page
+    assert f"{broken.sum()} cells break an exact relation" in page
+
+
 def test_outputs_are_tiled_named_and_styled_when_opened_later(times):
     run("purvmap", **times[2], OUTPUT="purv.tif", LIMITING_PAIR="pair.tif", ZONES="zones.gpkg")
     dataset = gdal.Open("purv.tif")

@@ -32,3 +32,28 @@ def test_one_training_area_serves_many_projections_through_one_protocol():
         assert (same.novel.sum(), warmer.novel.sum()) == (0, 500)
         assert warmer.flagged.sum() >= 500
         assert (same.score == again.score).all()
+
+
+@pytest.mark.parametrize("culprit", range(3))
+def test_exdet_blames_a_broken_relation_on_the_predictor_that_moved(culprit):
+    first, second, other = np.random.default_rng(0).normal(size=(3, 2000))
+    now = np.array([first, second, first - second, other, np.full(2000, 7)])
+    cell = now.mean(axis=1, keepdims=True)
+    cell[culprit] += 1
+    found = ExDet(training_from(now)).score(cell)
+    assert (found.novel[0], found.limiting[0], found.nt1[0]) == (True, culprit, 0)
+    assert found.score[0] > 1
+
+
+def test_a_training_cell_never_breaks_a_relation():
+    first, second = np.random.default_rng(0).normal(size=(2, 200_000))
+    now = np.array([first, second, first - second])
+    now[2, 0] += 3e-4
+    exdet = ExDet(training_from(now))
+    assert exdet.rank == 2
+    assert not exdet.score(now).novel.any()
+
+
+def test_exdet_of_constants_alone_finds_only_departures():
+    found = ExDet(training_from(np.ones((2, 5)))).score(np.array([[1.0, 1], [1, 2]]))
+    assert found.score.tolist() == [0, -1]
