@@ -12,7 +12,7 @@ from ..core.models.species import SpeciesModel
 from ..layers.output.vectors import Rows
 from ..reports.distribution import MapSettings, distribution_report
 from .framework import parameters as p
-from .framework.base import PROJECTION, Algorithm
+from .framework.base import MODELLING, Algorithm
 from .framework.job import Job
 from .framework.outputs import Outputs
 from .steps import areas, predictors, procedure, projection, records, species_maps, study_area
@@ -33,7 +33,7 @@ FIGURES = (
 class MaxentMap(Algorithm):
     ID = "maxentmap"
     TITLE = "Maxent distribution map"
-    GROUP = PROJECTION
+    GROUP = MODELLING
     HELP = """Maps the suitability for one or many species, with the very model that the
     null-model test tests.
 

@@ -2,37 +2,27 @@
 
 from __future__ import annotations
 
+import importlib
+import pkgutil
 from collections.abc import Iterable
+from pathlib import Path
 
 from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from ..layers.output.formats import FORMATS, RASTER_SUFFIXES, TABLE, suffixes_for
-from .collectionbiastest import CollectionBiasTest
-from .exampledata import ExampleData
-from .exdetmap import ExDetMap
-from .framework.base import ICON
+from .framework.base import ICON, Algorithm
 from .framework.chains import shipped_chains
-from .masknovel import MaskNovel
-from .maxentmap import MaxentMap
-from .messmap import MessMap
-from .nearbycells import NearbyCells
-from .nullauccurve import NullAucCurve
-from .nullmodeltest import NullModelTest
-from .purvmap import PurvMap
 
-ALGORITHMS = (
-    NullModelTest,
-    CollectionBiasTest,
-    NullAucCurve,
-    MaxentMap,
-    PurvMap,
-    MessMap,
-    ExDetMap,
-    MaskNovel,
-    NearbyCells,
-    ExampleData,
-)
+
+def algorithm_classes() -> list[type[Algorithm]]:
+    """The algorithms in this folder. Each is in the file that is named after its id."""
+    return [
+        member
+        for _, name, _ in pkgutil.iter_modules([str(Path(__file__).parent)])
+        for member in vars(importlib.import_module(f".{name}", __package__)).values()
+        if isinstance(member, type) and getattr(member, "ID", None) == name
+    ]
 
 
 class Provider(QgsProcessingProvider):
@@ -66,7 +56,7 @@ class Provider(QgsProcessingProvider):
         return _extensions(suffixes_for(TABLE))
 
     def loadAlgorithms(self) -> None:
-        for kind in ALGORITHMS:
+        for kind in algorithm_classes():
             self.addAlgorithm(kind())
         for chain in shipped_chains():
             self.addAlgorithm(chain)

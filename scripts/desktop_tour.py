@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import threading
 import traceback
 from pathlib import Path
@@ -12,6 +13,11 @@ from qgis import utils
 from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProject
 from qgis.PyQt.QtCore import QEventLoop, QTimer
 from qgis.PyQt.QtWidgets import QAction, QDockWidget, QTabWidget
+
+PLUGIN = Path(os.environ["QGIS_PLUGINPATH"], "nichecheck")
+sys.path.append(str(PLUGIN / "scripts"))
+
+import manual  # noqa: E402
 
 HERE = Path.cwd()
 project = QgsProject.instance()
@@ -25,8 +31,39 @@ def pause(milliseconds, until=None):
     loop.exec()
 
 
-def ids(*names):
-    return [project.mapLayersByName(name)[0].id() for name in names]
+def value_of(text, definition):
+    """A word of a command, with a file of the island as its layer if that is loaded."""
+    if definition.isDestination():
+        return str(HERE / text)
+    if definition.type() == "boolean":
+        return text.lower() in ("true", "1", "yes")
+    if not (HERE / text).exists():
+        return text
+    loaded = project.mapLayersByName(Path(text).stem)
+    names = {str(HERE / text), str((HERE / text).with_suffix(".gpkg"))}
+    return next((own.id() for own in loaded if own.source() in names), str(HERE / text))
+
+
+def parameters_of(name, words, *, outputs):
+    """A command's words as parameters. Without its outputs, a dialog keeps its own."""
+    algorithm = QgsApplication.processingRegistry().algorithmById(f"nichecheck:{name}")
+    parameters = {}
+    for key, _, text in (word.partition("=") for word in words):
+        definition = algorithm.parameterDefinition(key)
+        if definition.type() == "multilayer" or getattr(definition, "allowMultiple", bool)():
+            parameters.setdefault(key, []).append(value_of(text, definition))
+        elif outputs or not definition.isDestination():
+            parameters[key] = value_of(text, definition)
+    return parameters
+
+
+def example_of(algorithm):
+    """The values of the algorithm's first command on its page, once those before it have run."""
+    for name, words in manual.commands(manual.page(algorithm)):
+        if name == algorithm:
+            return parameters_of(name, words, outputs=False)
+        processing.run(f"nichecheck:{name}", parameters_of(name, words, outputs=True))
+    raise LookupError(f"The page of {algorithm} has no command for it.")
 
 
 def run_from_dialog(algorithm, parameters):
@@ -102,40 +139,17 @@ def tour():
     utils.startPlugin("nichecheck")
     utils.iface.mainWindow().resize(1200, 740)
     found = {"exampledata": run_from_dialog("exampledata", {"OUTPUT": str(HERE / "island")})}
-    climate = ("rainfall", "seasonality", "summer_heat", "winter_cold")
-    now = {"PREDICTORS": ids(*climate)}
-    later = now | {"PROJECTION": ids(*(f"{name}_2070" for name in climate))}
-    records = {"OCCURRENCES": ids("occurrences")[0]}
-    collections = {"COLLECTIONS": ids("collections")[0], "REPLICATES": 99}
-    one = records | {"SPECIES": "Exemplum montanum"}
-    for layer in project.layerTreeRoot().findLayers():
-        layer.setItemVisibilityChecked(layer.name() in ("summer_heat", "roads"))
-        layer.setExpanded(False)
-    classes = {"CLASSES": str(HERE / "classes.tif")}
-    processing.run("nichecheck:purvmap", later | classes | {"OUTPUT": "TEMPORARY_OUTPUT"})
-
-    for algorithm, parameters in {
-        "collectionbiastest": now | collections,
-        "nullmodeltest": now
-        | records
-        | collections
-        | {"CATEGORICAL": ids("soil"), "POINTS": "TEMPORARY_OUTPUT"},
-        "nullauccurve": now | {"REPLICATES": 19},
-        "nearbycells": now | {"LAYERS": ids("roads")},
-        "maxentmap": later | one,
-        "purvmap": later,
-        "messmap": later,
-        "exdetmap": later,
-        "masknovel": classes | {"INPUT": ids("rainfall")[0]},
-        "validatespecies": now | one | collections,
-        "checkprojection": later | one,
-    }.items():
-        found[algorithm] = run_from_dialog(algorithm, parameters)
+    for algorithm in QgsApplication.processingRegistry().providerById("nichecheck").algorithms():
+        if algorithm.name() not in found:
+            found[algorithm.name()] = run_from_dialog(
+                algorithm.name(), example_of(algorithm.name())
+            )
     clash = {"collectionbiastest:BIAS": str(HERE / "island/occurrences.gpkg")}
-    if "the input" not in refusal_in_dialog("validatespecies", now | one | collections | clash):
+    if "the input" not in refusal_in_dialog(
+        "validatespecies", example_of("validatespecies") | clash
+    ):
         raise RuntimeError("The dialog let a chain overwrite the input of a later step.")
-    models = Path(os.environ["QGIS_PLUGINPATH"], "nichecheck/algorithms/models")
-    valid = [open_in_modeler(path) for path in sorted(models.glob("*.model3"))]
+    valid = {path.stem: open_in_modeler(path) for path in PLUGIN.glob("algorithms/models/*.model3")}
     utils.unloadPlugin("nichecheck")
     unloaded = QgsApplication.processingRegistry().providerById("nichecheck") is None
     return {"runs": found, "valid_models": valid, "unloaded": unloaded}

@@ -27,7 +27,11 @@ from .outputs import Outputs
 from .values import Values
 
 ICON = str(Path(__file__).parents[2] / "icons" / "nichecheck.svg")
-SIGNIFICANCE, PROJECTION, PREPARATION = "Model significance", "Projection", "Data"
+# The toolbox sorts its groups by name, so the numbers put them in the order of the work.
+PREPARATION = "1. Data"
+SIGNIFICANCE = "2. Model significance"
+MODELLING = "3. Models and maps"
+PROJECTION = "4. Projection and novelty"
 
 
 def for_checking(algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any]) -> dict[str, Any]:
@@ -75,7 +79,7 @@ class Algorithm(QgsProcessingAlgorithm):
         return self.GROUP
 
     def groupId(self) -> str:
-        return self.GROUP.lower().replace(" ", "")
+        return "".join(filter(str.isalpha, self.GROUP.lower()))
 
     def shortDescription(self) -> str:
         return self.shortHelpString().partition("\n")[0]

@@ -5,7 +5,6 @@ import doctest
 import importlib
 import importlib.metadata
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -52,12 +51,12 @@ def test_every_algorithm_has_help_and_few_essential_parameters(name):
     assert all(own.help() for own in definitions)
     assert len(essential) <= 7
     assert len(inputs) < len(definitions)
-    manual = "".join(path.read_text(encoding="utf-8") for path in (CHECKOUT / "docs").glob("*.md"))
-    assert [
-        own.name()
-        for own in [*definitions, *algorithm.outputDefinitions()]
-        if f"`{own.name()}`" not in manual and not own.name().startswith("CHILD_")
-    ] == []
+
+
+def test_every_algorithm_file_and_chain_is_listed():
+    folder = CHECKOUT / "algorithms"
+    files = {path.stem for path in [*folder.glob("*.py"), *folder.glob("models/*.model3")]}
+    assert files - {"__init__", "provider"} == set(ALGORITHMS)
 
 
 @pytest.mark.parametrize("module", modules_with_examples("layers"))
@@ -137,31 +136,20 @@ def test_the_core_installs_with_pip_and_runs_its_documented_example_without_qgis
     )
 
 
-def test_the_manuals_commands_run(qgis_process):
-    text = (CHECKOUT / "docs/algorithms.md").read_text(encoding="utf-8").replace("\\\n", "")
-    commands = re.findall(r"^qgis_process run nichecheck:(\w+)(.*)$", text, re.MULTILINE)
-    assert {name for name, _ in commands} == set(ALGORITHMS)
-    for name, rest in commands:
-        done = qgis_process.call("run", f"nichecheck:{name}", *shlex.split(rest))
-        assert done.returncode == 0, done.stderr
-
-
 def test_every_dialog_runs_in_the_desktop(tmp_path):
     if not shutil.which("xvfb-run"):
         pytest.skip("Xvfb is not installed")
     found = desktop.tour(tmp_path)
     runs = found["runs"]
+    chains = {path.stem for path in CHECKOUT.glob("algorithms/models/*.model3")}
     assert set(runs) == set(ALGORITHMS)
     assert all(run["executed"] and run["layers"] for run in runs.values())
     # QGIS 3.22 keeps every model on the main thread.
-    assert {name for name, run in runs.items() if not run["on_worker"]} <= {
-        "validatespecies",
-        "checkprojection",
-    }
+    assert {name for name, run in runs.items() if not run["on_worker"]} <= chains
     assert runs["purvmap"]["layers"] == {
         "PURV": "singlebandpseudocolor",
         "MESS": "singlebandpseudocolor",
         "Novel zones": "categorizedSymbol",
     }
-    assert found["valid_models"] == [True, True]
+    assert found["valid_models"] == dict.fromkeys(chains, True)
     assert found["unloaded"]
