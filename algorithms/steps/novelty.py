@@ -81,7 +81,7 @@ def note_rank(job: Job, names: Sequence[str], whitening: Whitening) -> None:
             f"The {count} predictors have rank {whitening.rank} at float32 precision, "
             "and Mahalanobis distances are taken in that rank."
         )
-        if related := ", ".join(names[i] for i in whitening.related):
+        if related := ", ".join(names[i] for i in whitening.related.tolist()):
             note += f" These follow exactly from each other: {related}."
         job.note(note)
 
