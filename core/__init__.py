@@ -5,6 +5,7 @@ from .models.background import Background
 from .models.distribution import Protocol, fit_distribution
 from .models.procedure import Method
 from .models.study import Study
+from .novelty.distance import AreaOfApplicability, Mop, Shape
 from .novelty.exdet import ExDet
 from .novelty.mess import Mess
 from .novelty.purv import Purv
@@ -20,15 +21,18 @@ from .sampling.samples import sample_cells
 from .sampling.spatial import SpatialPool
 
 __all__ = [
+    "AreaOfApplicability",
     "Background",
     "Cells",
     "ExDet",
     "Mess",
     "Method",
+    "Mop",
     "NicheCheckError",
     "Pool",
     "Protocol",
     "Purv",
+    "Shape",
     "SpatialPool",
     "Study",
     "cluster",

@@ -36,6 +36,8 @@ class Training:
     """Of the continuous predictors, which come first."""
     sample: Floats
     """(continuous predictors, cells): every cell, unless the area is huge."""
+    ids: Ints
+    """Of the sample's cells, ascending."""
     classes: list[Floats]
     """The codes of each categorical predictor."""
     scan: Scan
@@ -104,8 +106,10 @@ def read_training(
             f"The training area has {moments.count} cells with data in every predictor, and "
             f"{FEWEST_CELLS} are needed. Check that it lies on the layers, or widen it."
         )
-    sample = np.ascontiguousarray(reservoir.sample()[0].values.T)
-    return Training(moments, sample, classes, scan, heartbeat)
+    kept = reservoir.sample()[0]
+    return Training(
+        moments, np.ascontiguousarray(kept.values.T), kept.ids, classes, scan, heartbeat
+    )
 
 
 def training_from(values: Floats) -> Training:

@@ -1,0 +1,127 @@
+"""The mean distance to the nearest points: the one search behind the distance measures."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..parallel.blas import one_blas_thread
+from .mahalanobis import product, squared_lengths
+
+GROUP_CELLS = 192
+"""Smaller groups have fewer candidates, but cost more to find them for."""
+HALVINGS = 2
+"""Between one filtering and the next. One alone drops too few points to pay."""
+POINTS_AT_ONCE = 4096
+DISTANCES_AT_ONCE = 80_000
+"""So many fit in the cache."""
+FARTHEST = 1e15
+"""Coordinates are held within it, so that squared distances fit in float32."""
+ROUNDING = 1e-14
+"""The share of a squared length that float64 rounding can add to a squared distance."""
+
+
+class Neighbours:
+    """An exact search among (axes, points) coordinates.
+
+    The cells that are asked about are split into ever smaller groups of similar ones. Each group
+    drops the points that cannot be among the nearest of any of its cells, as in the filtering
+    algorithm of Kanungo et al. (2002). The distances to the rest are one matrix product:
+
+        |q - x|^2 = (-2 q, 1, |q|^2) . (x, |x|^2, 1)
+
+    >>> Neighbours(np.array([[0.0, 1, 5]])).mean_distance(np.array([[0.0, 9]]), 2).tolist()
+    [0.5, 6.0]
+    """
+
+    def __init__(self, points: Floats, heartbeat: Callable[[], None] = lambda: None) -> None:
+        self._heartbeat = heartbeat
+        # Turning changes no distance, and boxes fit correlated cells best on the principal axes.
+        self._turn = np.linalg.eigh(np.einsum("ic,jc->ij", points, points))[1].T
+        self._points = np.ones((len(points) + 2, points.shape[1]))
+        self._points[:-2] = product(self._turn, points)
+        self._points[-2] = squared_lengths(self._points[:-2])
+
+    def mean_distance(self, cells: Floats, count: int = 1) -> Floats:
+        """For (axes, cells) coordinates, the mean distance to the `count` nearest points."""
+        cells = product(self._turn, cells.clip(-FARTHEST, FARTHEST))
+        distances = np.zeros(cells.shape[1], np.float32)
+        if not cells.size:
+            return distances
+        groups = [(np.arange(cells.shape[1]), np.arange(self._points.shape[1]))]
+        with one_blas_thread:
+            while groups:
+                self._heartbeat()
+                members, candidates = groups.pop()
+                group = cells.take(members, axis=1)
+                if len(candidates) > 2 * count + GROUP_CELLS / 4:
+                    candidates = self._filter(group, candidates, count)
+                if len(members) <= GROUP_CELLS:
+                    distances[members] = self._measure(group, candidates, count)
+                else:
+                    groups += [(members[part], candidates) for part in _split(group, HALVINGS)]
+        return distances
+
+    def _filter(self, group: Floats, candidates: Ints, count: int) -> Ints:
+        """The candidates that may be among the nearest of some cell q in the group's box.
+
+        With c the box's centre, h its half-widths and y any fixed point, |q - x|^2 - |q - y|^2 is
+        within 2 h . |x - y| of |c - x|^2 - |c - y|^2. So x is out if its lower bound is above the
+        upper bounds of `count` others. The bounds are tightest if y lies among the nearest.
+        """
+        low, high = group.min(axis=1), group.max(axis=1)
+        from_centre, widths = np.append(-(low + high), 1), (high - low) * (1 + 1e-9)
+        step = -(-len(candidates) // POINTS_AT_ONCE)
+        some, near = self._points.take(candidates[::step], axis=1), (count - 1) // step
+        order = np.argpartition(np.einsum("a,ap->p", from_centre, some[:-1]), near)
+        fixed = some[:-2, order[: near + 1]].mean(axis=1, keepdims=True)
+        bounds = [
+            (
+                np.einsum("a,ap->p", from_centre, points[:-1]),
+                np.einsum("a,ap->p", widths, np.abs(points[:-2] - fixed)),
+            )
+            for points in ([some] if step == 1 else self._runs(candidates))
+        ]
+        middle, slack = map(np.concatenate, zip(*bounds))
+        return candidates[middle - slack <= np.partition(middle + slack, count - 1)[count - 1]]
+
+    def _measure(self, group: Floats, candidates: Ints, count: int) -> Floats:
+        # Some builds of QGIS have a numpy with no BLAS, but scipy always has one.
+        from scipy.linalg.blas import dgemm
+
+        lengths = squared_lengths(group)
+        cells = np.asfortranarray(
+            np.vstack([-2 * group, np.ones(len(lengths)), lengths * (1 - ROUNDING)])
+        )
+        nearest = []
+        for points in self._runs(candidates):
+            step = DISTANCES_AT_ONCE // points.shape[1]
+            parts = (cells[:, start : start + step] for start in range(0, len(lengths), step))
+            nearest.append(np.vstack([_least(dgemm(1, points.T, part).T, count) for part in parts]))
+        squares = _least(np.hstack(nearest), count)
+        return np.sqrt(np.maximum(squares, 0)).mean(axis=1)
+
+    def _runs(self, candidates: Ints) -> Iterator[Floats]:
+        for start in range(0, len(candidates), POINTS_AT_ONCE):
+            yield self._points.take(candidates[start : start + POINTS_AT_ONCE], axis=1)
+
+
+def _least(rows: Floats, count: int) -> Floats:
+    """The `count` least of each row, in any order."""
+    if count == 1:
+        return rows.min(axis=1, keepdims=True)
+    rows = rows.astype(np.float32)
+    if rows.shape[1] > count:
+        rows.partition(count - 1, axis=1)
+    return rows[:, :count].copy()
+
+
+def _split(cells: Floats, times: int) -> list[Ints]:
+    """Positions of the parts left by halving so many times, each time across the widest axis."""
+    if not times or cells.shape[1] <= GROUP_CELLS:
+        return [np.arange(cells.shape[1])]
+    order = np.argpartition(cells[np.ptp(cells, axis=1).argmax()], cells.shape[1] // 2)
+    halves = np.array_split(order, 2)
+    return [half[part] for half in halves for part in _split(cells.take(half, axis=1), times - 1)]
