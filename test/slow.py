@@ -3,6 +3,7 @@
 from itertools import combinations, permutations
 
 import numpy as np
+from scipy.special import logsumexp, softmax
 from scipy.stats import spearmanr
 
 
@@ -127,3 +128,36 @@ def maxent_features(values, presences, letters, multiplier, categorical=()):
             if (column[presences] == code).all():
                 penalties[-1] = 0.5 / n
     return np.array(features), np.array(penalties)
+
+
+def maxent_optimum(features, penalties, presences):
+    """The coefficients, by exact Newton steps in float64 on a growing set of features."""
+    from scipy.optimize import nnls
+
+    means, coefficients = features[:, presences].mean(axis=1), np.zeros(len(features))
+
+    def objective(trial):
+        used = np.flatnonzero(trial)
+        return logsumexp(trial[used] @ features[used]) - trial @ means + abs(trial) @ penalties
+
+    for _ in range(500):
+        used = np.flatnonzero(coefficients)
+        density = softmax(coefficients[used] @ features[used])
+        gradient = features @ density - means
+        signs = np.where(coefficients == 0, -np.sign(gradient), np.sign(coefficients))
+        slopes = signs * gradient / penalties + 1
+        violations = np.where(coefficients == 0, -slopes, abs(slopes))
+        if violations.max() < 1e-7:
+            return coefficients
+        used = np.union1d(used, [i for i in np.argsort(slopes)[:3] if slopes[i] < 0]).astype(int)
+        units = (signs / penalties)[used]
+        design = (features[used] - (features[used] @ density)[:, None]) * units[:, None]
+        hessian = (design * density) @ design.T
+        root = np.linalg.cholesky(hessian + 1e-11 * np.diag(np.diag(hessian)))
+        start = coefficients[used] / units
+        step = -coefficients
+        step[used] += units * nnls(root.T, root.T @ start - np.linalg.solve(root, slopes[used]))[0]
+        while objective(coefficients + step) > objective(coefficients) + 1e-13:
+            step /= 2
+        coefficients = coefficients + step
+    raise ArithmeticError("no optimum")

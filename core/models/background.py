@@ -81,7 +81,7 @@ class Background:
         elsewhere = twins == NOT_FOUND
         twins[elsewhere] = self._environments.positions_of(sets.values[elsewhere])
         twin_weights = np.take_along_axis(weights, twins, axis=1)
-        return (sets.counted * ((twins == NOT_FOUND) | (twin_weights == 0))).astype(np.float32)
+        return ((twins == NOT_FOUND) | (twin_weights == 0)).astype(np.float32)
 
     def by_name(self, values: Floats) -> dict[str, Floats]:
         """Each predictor's column of (cells, predictors) values."""

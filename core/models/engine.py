@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ..arrays import Flags, Floats
+from ..arrays import Flags, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,10 @@ class Fits:
     """(sets, background cells), without meaning where a cell's weight is 0"""
     presences: Floats
     """(sets, presence cells)"""
+    magnitude: Floats
+    """(sets,) the typical size of the terms that a score sums, which bounds its rounding"""
+    parameters: Ints
+    """(sets,) coefficients that are not 0"""
     penalty: Floats
     """(sets,) what regularisation takes off the gain"""
     converged: Flags

@@ -32,7 +32,7 @@ class FittedSets:
 
     def auc(self) -> Floats:
         """(sets,) training AUCs."""
-        return metrics.auc(self.scored, self.fits.presences)
+        return metrics.auc(self.scored, self.fits.presences, self.fits.magnitude)
 
     def gain(self) -> Floats:
         """(sets,) regularised training gains."""

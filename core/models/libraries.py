@@ -102,6 +102,8 @@ class LibraryEngine:
         return Fits(
             background=background,
             presences=score(batch.presences),
+            magnitude=np.ones(len(sets)),
+            parameters=np.zeros(len(sets), int),
             penalty=np.zeros(len(sets)),
             converged=np.array(converged),
             function=functions.__getitem__,

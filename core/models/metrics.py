@@ -14,18 +14,20 @@ BOYCE_WINDOWS = 101
 BOYCE_ROUNDING = 1e-7
 
 
-def auc(background: ScoredBackground, presences: Floats) -> Floats:
+def auc(background: ScoredBackground, presences: Floats, magnitude: Floats | None = None) -> Floats:
     """For each set, P(presence > background) + P(presence = background) / 2.
 
-    A background cell is drawn in proportion to its weight.
+    A background cell is drawn in proportion to its weight. Scores that differ by no more than
+    their rounding are equal; `magnitude` is that of `Fits`.
 
     >>> scores, weights, presences = np.array([[0.0, 2, 3]]), np.array([[2, 1, 1]]), [[2.0, 4.0]]
     >>> background = ScoredBackground(scores, weights, np.array(presences), np.zeros((1, 2)))
     >>> auc(background, background.presences).tolist()
     [0.8125]
     """
+    tie = TIE if magnitude is None else TIE * np.minimum(abs(presences) + magnitude[:, None], 1)
     aucs = background.mean_share_up_to(
-        np.hstack([_float32_below(presences - TIE), presences + TIE])
+        np.hstack([_float32_below(presences - tie), presences + tie])
     )
     return np.where(np.isfinite(presences).all(axis=1), aucs, np.nan)
 

@@ -79,7 +79,7 @@ def test_sums_scores_and_penalties_equal_those_of_the_whole_feature_matrix(seed)
     mass, added_mass = rng.random((3, 700), np.float32), rng.random((3, 20), np.float32)
     plain = matrix @ mass.T + np.einsum("sfc,sc->fs", at_added, added_mass)
     means, penalties = features.means_and_penalties(
-        added, features.ranges.over(np.ones((1, 700)), added), 1
+        added, features.ranges.over(np.ones((1, 700)), added)
     )
     used = np.isfinite(penalties)
     sums = features.weighted_sums(mass, features.locate(added), added_mass)

@@ -22,12 +22,10 @@ class DenseFeatures:
         self._run = run
         self._columns = columns[run]
         self._is_class = ~np.isnan(terms.code[run])
-        self._unused = (terms.is_plain & ("l" not in letters) | (terms.scale == 0))[run]
+        self._unused = terms.is_plain[run] & ("l" not in letters)
         self._schedule = rules.polynomial_schedule(letters)
 
-    def means_and_penalties(
-        self, cells: Floats, ranges: Floats, multiplier: float
-    ) -> tuple[Floats, Floats]:
+    def means_and_penalties(self, cells: Floats, ranges: Floats) -> tuple[Floats, Floats]:
         values, count = cells[:, self._run], cells.shape[2]
         lowest, highest = ranges[:, self._run]
         span = (highest - lowest).T
@@ -38,13 +36,11 @@ class DenseFeatures:
         square = np.einsum("stc,stc->st", values, values, dtype=np.float64) / count
         deviation = rules.sample_deviation(mean, square, count) / span
 
-        penalty = span * rules.penalty(self._schedule, deviation, count, multiplier)
+        penalty = span * rules.penalty(self._schedule, deviation, count)
         penalty[unused] = np.inf
         share = mean[:, self._is_class]
-        for_class = rules.penalty(rules.CLASS, deviation[:, self._is_class], count, multiplier)
-        for_class[share == 0] = np.inf
-        for_class[share == 1] = max(0.5 / count, rules.SMALLEST_PENALTY * multiplier)
-        penalty[:, self._is_class] = for_class
+        for_class = rules.penalty(rules.CLASS, deviation[:, self._is_class], count)
+        penalty[:, self._is_class] = np.where(share > 0, for_class, np.inf)
         return mean.T, penalty.T
 
     def scores(self, coefficients: Coefficients) -> Floats:

@@ -50,8 +50,9 @@ class Maxent:
         added = batch.added[rows, order][:, : np.count_nonzero(batch.added, axis=1).max()]
         columns = features.terms.columns(batch.presences[rows, order])
         term_ranges = features.ranges.over(batch.weights, columns)
-        means, penalties = features.means_and_penalties(
-            columns, term_ranges, batch.regularization, batch.predictors
+        means, penalties = features.means_and_penalties(columns, term_ranges, batch.predictors)
+        penalties = features.multiplied(
+            penalties, np.array(batch.regularization), means, order.shape[1]
         )
         solution = solver.solve(columns, means, penalties, batch.weights, added)
 
@@ -70,6 +71,8 @@ class Maxent:
         return Fits(
             background=at_background,
             presences=at_presences,
+            magnitude=(np.abs(coefficients) * features.typical_sizes[basis.column]).sum(axis=1),
+            parameters=np.count_nonzero(coefficients, axis=1),
             penalty=solution.penalty,
             converged=solution.converged,
             function=lambda number: fitted().function(number),

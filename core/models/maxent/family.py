@@ -17,10 +17,11 @@ class Family(Protocol):
 
     basis: Basis
 
-    def means_and_penalties(
-        self, cells: Floats, ranges: Floats, multiplier: float
-    ) -> tuple[Floats, Floats]:
-        """(features, sets) presence means, and penalties: infinite where a set gets no feature."""
+    def means_and_penalties(self, cells: Floats, ranges: Floats) -> tuple[Floats, Floats]:
+        """(features, sets) presence means, and penalties at a multiplier of 1.
+
+        A penalty is infinite where a set does not get the feature.
+        """
 
     def scores(self, coefficients: Coefficients) -> Floats:
         """The linear predictor, as (sets, background cells)."""

@@ -12,6 +12,7 @@ from .dense import DenseFeatures
 from .family import Family
 from .hinges import Hinges
 from .ranges import Ranges
+from .rules import whole_class_penalty
 from .terms import build_terms
 from .thresholds import Thresholds
 
@@ -33,19 +34,31 @@ class Features:
         if "t" in letters and terms.is_plain.any():
             self._families.append(Thresholds(columns[terms.is_plain]))
         self.basis = Basis.join([family.basis for family in self._families])
+        self._classes = np.flatnonzero(~np.isnan(terms.code[self.basis.column]))
+        self.typical_sizes = np.array([_typical_size(column) for column in columns])
+        """For each term, the size of the values that its rounding errors are in proportion to."""
         ends = np.cumsum([0] + [len(family.basis.knot) for family in self._families])
         self._runs = list(zip(self._families, ends, ends[1:]))
 
     def means_and_penalties(
-        self, cells: Floats, ranges: Floats, multiplier: float, predictors: Flags | None = None
+        self, cells: Floats, ranges: Floats, predictors: Flags | None = None
     ) -> tuple[Floats, Floats]:
         """`ranges` are those of `Ranges.over`. `predictors` flags those that each set may use."""
         ranges = np.ascontiguousarray(ranges.swapaxes(1, 2))
-        parts = [family.means_and_penalties(cells, ranges, multiplier) for family in self._families]
+        parts = [family.means_and_penalties(cells, ranges) for family in self._families]
         means, penalties = (_stacked(list(part)) for part in zip(*parts))
         if predictors is not None:
             np.copyto(penalties, np.inf, where=~self.terms.among(predictors).T[self.basis.column])
         return means, penalties
+
+    def multiplied(
+        self, penalties: Floats, multiplier: Floats, means: Floats, cells: int
+    ) -> Floats:
+        """The penalties at each set's multiplier."""
+        penalties = penalties * multiplier.astype(np.float32)
+        least = (means[self._classes] == 1) * whole_class_penalty(cells)
+        penalties[self._classes] = np.maximum(penalties[self._classes], least)
+        return penalties
 
     def scores(self, features: Ints, coefficients: Floats) -> Floats:
         """(sets, background cells) scores from (sets, slots) feature numbers and coefficients."""
@@ -80,6 +93,11 @@ class Features:
                 for family, start, end in self._runs
             ]
         )
+
+
+def _typical_size(column: Floats) -> float:
+    """The median over distinct values, which neither a long tail nor a common 0 can move."""
+    return float(np.median(np.abs(np.unique(column))))
 
 
 def _stacked(parts: list[Floats]) -> Floats:

@@ -71,9 +71,7 @@ class Hinges:
             [(a * roots + b) * roots + c, -a]
         )
 
-    def means_and_penalties(
-        self, cells: Floats, ranges: Floats, multiplier: float
-    ) -> tuple[Floats, Floats]:
+    def means_and_penalties(self, cells: Floats, ranges: Floats) -> tuple[Floats, Floats]:
         count = cells.shape[2]
         mean, deviation = self._hinge_moments(cells[:, : self._predictors])
         span = ranges[:, : self._predictors] - self._knots[..., None]
@@ -82,10 +80,8 @@ class Hinges:
         # A hinge that starts beyond a set's own range is 0 in all its cells.
         np.copyto(span, np.inf, where=span <= 0)
         deviation /= span
-        span *= rules.penalty(rules.HINGE, deviation, count, multiplier, least=count**-0.5)
-        polynomial_mean, polynomial_penalty = self._polynomials.means_and_penalties(
-            cells, ranges, multiplier
-        )
+        span *= rules.penalty(rules.HINGE, deviation, count, least=count**-0.5)
+        polynomial_mean, polynomial_penalty = self._polynomials.means_and_penalties(cells, ranges)
         return _joined(polynomial_mean, mean), _joined(polynomial_penalty, span)
 
     def scores(self, coefficients: Coefficients) -> Floats:

@@ -15,8 +15,13 @@ BLOCK = 16
 
 
 def midpoints(column: Floats) -> Floats:
-    """The jar's knots: one between every two neighbouring distinct values."""
+    """The jar's knots: one between every two neighbouring distinct values.
+
+    A constant gets one at its value, from which presences that join the background can depart.
+    """
     distinct = np.unique(column)
+    if len(distinct) == 1:
+        return distinct
     middle = (distinct[:-1] + distinct[1:]) / 2
     return middle[(middle > distinct[:-1]) & (middle < distinct[1:])]
 

@@ -47,14 +47,20 @@ def polynomial_schedule(letters: str) -> Schedule:
     return PRODUCT if "p" in letters else QUADRATIC if "q" in letters else LINEAR
 
 
-def penalty(
-    schedule: Schedule, deviation: Floats, cells: int, multiplier: float, *, least: float = 0.0
-) -> Floats:
-    """The penalty on features that run from 0 to 1, from their deviation over the presences."""
+def penalty(schedule: Schedule, deviation: Floats, cells: int, *, least: float = 0.0) -> Floats:
+    """max(c s / sqrt(n), 0.001), for features that run from 0 to 1 and a multiplier of 1.
+
+    c is the schedule's constant, and s the deviation over the n presences, from `least` to 0.5.
+    """
     spread = np.minimum(deviation, 0.5) if cells > 1 else np.full_like(deviation, 0.5)
     constant = float(np.interp(cells, *schedule)) / cells**0.5
-    spread *= multiplier * constant
-    return np.maximum(spread, multiplier * max(constant * least, SMALLEST_PENALTY), out=spread)
+    spread *= constant
+    return np.maximum(spread, max(constant * least, SMALLEST_PENALTY), out=spread)
+
+
+def whole_class_penalty(cells: int) -> float:
+    """The least penalty of a class that holds every presence, whatever the multiplier."""
+    return 0.5 / cells
 
 
 def sample_deviation(mean: Floats, mean_square: Floats, cells: int) -> Floats:

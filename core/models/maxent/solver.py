@@ -168,9 +168,12 @@ class Solver:
         sample = self._sample(iterate, rows, used if iteration else sets.most_new, iteration)
         hessians = self._hessian.estimate(basis, used, means, values, presence_density, sample)
         ridge = max(FIRST_RIDGE * RIDGE_DECAY**iteration, LEAST_RIDGE)
-        target = minimise_quadratic_model(
-            hessians, penalised_gradient, sets.coefficients[order], signs, ridge
-        )
+        # In units of their penalties, features of any size give numbers near 1.
+        unit = sets.l1_penalty[order].astype(float)
+        hessians /= unit[:, :, None] * unit[:, None, :]
+        start = sets.coefficients[order] * unit
+        target = minimise_quadratic_model(hessians, penalised_gradient / unit, start, signs, ridge)
+        target /= unit
         back = np.argsort(order)
         return target[back], values[back, :, :added]
 

@@ -12,6 +12,8 @@ import numpy as np
 from ...arrays import Flags, Floats, Ints
 
 NO_FACTOR = -1
+MERGED_SHARE = 0.002
+"""The share of a term's distinct values that centring may round together."""
 
 
 @dataclass(frozen=True)
@@ -77,13 +79,13 @@ class Terms:
 
 
 def build_terms(values: Floats, classes: Mapping[int, Floats], letters: str) -> Terms:
-    """The terms that these feature classes need, each spanning one unit over the background."""
-    varying = [int(i) for i in np.flatnonzero(np.ptp(values, axis=0)) if i not in classes]
-    pairs = [(i, NO_FACTOR) for i in varying]
+    """The terms that these feature classes need, each spanning about 1 over the background."""
+    continuous = [i for i in range(values.shape[1]) if i not in classes]
+    pairs = [(i, NO_FACTOR) for i in continuous]
     if "q" in letters:
-        pairs += [(i, i) for i in varying]
+        pairs += [(i, i) for i in continuous]
     if "p" in letters:
-        pairs += combinations(varying, 2)
+        pairs += combinations(continuous, 2)
 
     recipes: list[tuple[float, ...]] = []
     for first, second in pairs:
@@ -91,10 +93,23 @@ def build_terms(values: Floats, classes: Mapping[int, Floats], letters: str) -> 
         raw = values[:, first].astype(np.float64) * (
             1 if second == NO_FACTOR else values[:, second]
         )
-        # Centring changes no model and keeps float32 sums accurate.
-        recipes.append((first, second, np.nan, raw.mean(), 1 / (np.ptp(raw) or np.inf)))
+        # A power of two loses no digit.
+        scale = 2.0 ** -math.ceil(math.log2(np.ptp(raw) or abs(raw[0]) or 1))
+        recipes.append((first, second, np.nan, _centre(raw), scale))
     for first, codes in sorted(classes.items()):
-        recipes += [(first, NO_FACTOR, code, 0, 1) for code in codes if len(codes) > 1]
+        recipes += [(first, NO_FACTOR, code, 0, 1) for code in codes]
 
     terms = Terms(*np.array(recipes, np.float64).reshape(-1, 5).T)
     return replace(terms, first=terms.first.astype(int), second=terms.second.astype(int))
+
+
+def _centre(raw: Floats) -> float:
+    """Centring changes no model, and keeps float32 sums accurate.
+
+    The median serves, unless the values span so many orders of magnitude that those near 0 would
+    round to one number. Then the end of the range that is nearest to 0 keeps them apart.
+    """
+    ordered = np.sort(raw)
+    centres = ordered[len(ordered) // 2], np.clip(0, ordered[0], ordered[-1])
+    kept = [np.count_nonzero(np.diff((ordered - centre).astype(np.float32))) for centre in centres]
+    return float(centres[0] if kept[0] >= (1 - MERGED_SHARE) * kept[1] else centres[1])

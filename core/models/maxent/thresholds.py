@@ -27,13 +27,11 @@ class Thresholds:
             (cells, knots.size),
         ).T
 
-    def means_and_penalties(
-        self, cells: Floats, ranges: Floats, multiplier: float
-    ) -> tuple[Floats, Floats]:
+    def means_and_penalties(self, cells: Floats, ranges: Floats) -> tuple[Floats, Floats]:
         count = cells.shape[2]
         share = _above(tally(self.locate(cells), np.ones(1), self._intervals.knots.shape)) / count
         deviation = rules.sample_deviation(share, share, count)
-        penalty = rules.penalty(rules.THRESHOLD, deviation, count, multiplier)
+        penalty = rules.penalty(rules.THRESHOLD, deviation, count)
         # A step exists only where it has presences on both sides.
         return share, np.where((share > 0) & (share < 1), penalty, np.inf)
 
