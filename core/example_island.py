@@ -1,4 +1,4 @@
-"""A made-up island whose truth is known: climate, roads, biased collecting and a future."""
+"""A made-up island whose truth is known: climate, roads, biased collecting and two futures."""
 
 from __future__ import annotations
 
@@ -29,6 +29,8 @@ class Island:
 
     current: dict[str, Floats]
     future: dict[str, Floats]
+    hot_future: dict[str, Floats]
+    """Warmer and drier everywhere, so that ranges shrink and the lowlands leave today's climate."""
     soil: Floats
     broken: Flags
     """Where the future breaks the link between summer heat and winter cold, within their ranges."""
@@ -69,6 +71,8 @@ def make_island(seed: int) -> Island:
     current = {"summer_heat": summer, "winter_cold": winter}
     current |= {"rainfall": rain, "seasonality": dryness}
     future = {**current, "summer_heat": summer + 0.3, "winter_cold": winter + 0.3 - 3 * broken}
+    hot_future = {"summer_heat": summer + 2, "winter_cold": winter + 2}
+    hot_future |= {"rainfall": rain - 150, "seasonality": dryness + 1.8}
 
     angles = np.linspace(0.55 * np.pi, 1.6 * np.pi, 60)
     shapes = [0.72 * np.stack([np.sin(angles), np.cos(angles)], axis=1)]
@@ -101,4 +105,5 @@ def make_island(seed: int) -> Island:
         return {name: np.where(land, layer, np.nan) for name, layer in layers.items()}
 
     soil = np.where(land, soil, np.nan)
-    return Island(ashore(current), ashore(future), soil, broken, roads, species, others)
+    climates = ashore(current), ashore(future), ashore(hot_future)
+    return Island(*climates, soil, broken, roads, species, others)

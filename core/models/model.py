@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from .engine import ScoreFunction
 from .scored import ScoredBackground
 
 OUTPUT_FORMS = ("cloglog", "logistic", "raw")
-LARGEST_EXPONENT = 40
+LARGEST_EXPONENT = 40.0
 
 
 def check_output_form(form: str) -> None:
@@ -38,6 +39,8 @@ class Scale:
 
     log_normaliser: Any
     entropy: Any
+    highest_raw: float | None = None
+    """maxent.jar caps the raw output of its projections at 1."""
 
     @staticmethod
     def over(background: ScoredBackground) -> Scale:
@@ -65,8 +68,11 @@ class Scale:
         [0.632]
         """
         check_output_form(form)
-        shift = -self.log_normaliser + (0 if form == "raw" else self.entropy)
-        density = np.exp(np.minimum(scores + shift, LARGEST_EXPONENT))
+        entropy = 0 if form == "raw" else self.entropy
+        highest = LARGEST_EXPONENT
+        if self.highest_raw is not None:
+            highest = min(highest, math.log(self.highest_raw) + entropy)
+        density = np.exp(np.minimum(scores + (entropy - self.log_normaliser), highest))
         if form == "cloglog":
             return -np.expm1(-density)
         return density / (1 + density) if form == "logistic" else density
@@ -83,6 +89,8 @@ class Model:
 
     function: ScoreFunction
     scale: Scale
+    thresholds: Mapping[str, float] = field(default_factory=dict)
+    """By rule, the lowest score that counts as present. Scores serve every output form."""
 
     def predict(self, values: Mapping[str, Floats], form: str = "cloglog") -> Floats:
         """The suitability, from each predictor's values at some cells, by its name."""

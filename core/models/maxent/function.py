@@ -8,9 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Floats
+from ...errors import NicheCheckError
+from ..engine import ScoreFunction
 
 CELLS_AT_ONCE = 65_536
 """So many cells' values stay in the cache from one feature to the next."""
+LARGEST_FLOAT = 3e38
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,13 @@ class Feature:
     coefficient: float
     start: float
     end: float
+
+    @property
+    def is_computable(self) -> bool:
+        """Whether its span and its slope fit in float32. One that was read from a file may not."""
+        span = abs(self.end - self.start)
+        is_step = self.kind in ("threshold", "class")
+        return is_step or (span < LARGEST_FLOAT and abs(self.coefficient) < span * LARGEST_FLOAT)
 
     def contribution(self, values: Mapping[str, Floats]) -> Floats:
         """The feature times its coefficient, from each predictor's float32 values."""
@@ -79,3 +89,10 @@ class MaxentFunction:
             for feature in self.features:
                 scores[run] += feature.contribution(clamped)
         return scores
+
+
+def maxent_function(function: ScoreFunction) -> MaxentFunction:
+    """The function, if it is the built-in engine's. No other can be written down."""
+    if not isinstance(function, MaxentFunction):
+        raise NicheCheckError("Only models of the built-in Maxent can be saved.")
+    return function

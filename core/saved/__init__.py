@@ -1,0 +1,1 @@
+"""Models that outlive their run: what is kept of them, their text forms, and their projection."""
