@@ -2,7 +2,7 @@ WITH = scripts/python-with
 RUNTIME = qgis.core,osgeo.gdal,scipy,matplotlib
 SOURCE = __init__.py plugin.py algorithms core layers reports
 
-.PHONY: help demo test test-oldest lint format zip bench validate pictures
+.PHONY: help demo test test-oldest lint format zip bench validate pictures chains
 
 help:
 	@echo "make demo      run the null-model test on the example island, into build/demo"
@@ -14,6 +14,7 @@ help:
 	@echo "make bench     time it beside maxent.jar, elapid and R (ARGS choose the parts)"
 	@echo "make validate  measure the tests' error rates and the agreement with maxent.jar"
 	@echo "make pictures  retake the tutorial's screenshots"
+	@echo "make chains    rewrite the shipped chains from their recipes (needs QGIS 3.22)"
 	@echo "An installed QGIS is used if it serves. QGIS=conda insists on environment.yml."
 
 demo:
@@ -46,3 +47,6 @@ validate:
 
 pictures:
 	$(WITH) $(RUNTIME) scripts/desktop.py docs/images
+
+chains:
+	$(WITH) $(RUNTIME) scripts/chains.py

@@ -11,6 +11,7 @@ from ..layers.output.styles import sequential
 from ..layers.rasters.alignment import common_grid
 from ..layers.rasters.bands import Band, read_bands
 from ..layers.rasters.stack import Stack
+from ..reports.page import percent
 from .framework import parameters as p
 from .framework.base import PROJECTION, Algorithm
 from .framework.job import Job
@@ -18,6 +19,7 @@ from .framework.outputs import Outputs
 from .steps.mapping import Maps
 
 NOVELTY_CLASSES = (0, 1, 2, 3)
+RAW_CEILING = 0.1
 
 
 class MaskNovel(Algorithm):
@@ -69,7 +71,11 @@ class MaskNovel(Algorithm):
                 highest = block.values.max(initial=highest)
         if not cells:
             raise NicheCheckError("INPUT has no data where CLASSES lies.")
-        maps.recolour("OUTPUT", sequential(0, highest))
+        # Probabilities keep the scale of the unmasked map. Raw output is far below them.
+        maps.recolour("OUTPUT", sequential(0, 1 if RAW_CEILING < highest <= 1 else highest))
+        job.note(
+            f"{masked:,} of the {cells:,} cells are novel and masked: {percent(masked, cells)}."
+        )
         return {"MASKED_SHARE": masked / cells}
 
 

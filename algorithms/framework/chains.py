@@ -5,7 +5,12 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingModelAlgorithm
+from qgis.core import (
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingModelAlgorithm,
+    QgsProcessingOutputNumber,
+)
 from qgis.PyQt.QtGui import QIcon
 
 from ...core.errors import NicheCheckError
@@ -24,6 +29,13 @@ class Chain(QgsProcessingModelAlgorithm):
         super().__init__()
         self._path = path
         self.fromFile(str(path))
+        # A model returns the numbers among its outputs, but lists only its files and layers.
+        for step, child in self.childAlgorithms().items():
+            for name, output in child.modelOutputs().items():
+                if child.algorithm() and not self.parameterDefinition(f"{step}:{name}"):
+                    self.addOutput(
+                        QgsProcessingOutputNumber(f"{step}:{name}", output.description())
+                    )
 
     def name(self) -> str:
         return self._path.stem

@@ -1,0 +1,119 @@
+"""What each shipped chain does. chains.py turns a recipe into a QGIS model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+
+class Expression(NamedTuple):
+    """A QGIS expression."""
+
+    text: str
+
+
+class Input(NamedTuple):
+    """An input of the chain, for a parameter of another name."""
+
+    name: str
+
+
+class OutputOf(NamedTuple):
+    """An output of an earlier step."""
+
+    step: str
+    output: str
+
+
+@dataclass
+class Step:
+    """An algorithm. It takes each input of the chain that it has a parameter for."""
+
+    algorithm: str
+    outputs: dict[str, str]
+    """The chain's name for an output, and the algorithm's."""
+    values: dict[str, Any] = field(default_factory=dict)
+    """Parameters that are set otherwise: to a constant, an Expression, an Input or an OutputOf."""
+    after: str = ""
+    """A step that must run first, although this one takes no output of it."""
+
+
+@dataclass
+class Recipe:
+    """The parameters for reading the inputs, and THREADS, are offered without being listed."""
+
+    title: str
+    description: str
+    essential: Sequence[str]
+    advanced: Sequence[str]
+    steps: Sequence[Step]
+    required: Sequence[str] = ()
+    """Inputs that are optional for the steps but not for the chain."""
+    help: dict[str, str] = field(default_factory=dict)
+    """Where the steps' own help does not fit."""
+    own_inputs: Callable[[], list[Any]] = list
+    """The definitions of inputs that no step has."""
+
+
+MODEL = ("MIN_CELLS", "FEATURES", "REGULARIZATION", "BACKGROUND", "SEED")
+MAP_OUTPUTS = {"SUITABILITY": "OUTPUT", "SUMMARY": "SUMMARY", "MAP_REPORT": "REPORT"}
+UNBIASED = "var('Collection-bias_test_BIASED') = 0"
+
+RECIPES = {
+    "validatespecies": Recipe(
+        "Validate species",
+        """Runs the whole protocol of Raes & ter Steege (2007). The collection-bias test comes
+        first. If the collections are biased, each species is tested against the collection cells,
+        weighted by effort; if not, against the whole area. Then every species is mapped. Give
+        either the collections or a raster of effort.""",
+        ("PREDICTORS", "OCCURRENCES", "SPECIES", "COLLECTIONS", "STUDY_AREA", "REPLICATES"),
+        ("COLLECTION_RASTER", "ALPHA", *MODEL),
+        [
+            Step("collectionbiastest", {"BIAS": "OUTPUT", "BIAS_REPORT": "REPORT"}),
+            Step(
+                "nullmodeltest",
+                {"VERDICTS": "OUTPUT", "VERDICT_REPORT": "REPORT"},
+                {"NULLS": Expression(f"if({UNBIASED}, 'area', 'area,collections,effort')")},
+                after="collectionbiastest",
+            ),
+            Step("maxentmap", MAP_OUTPUTS, after="nullmodeltest"),
+        ],
+    ),
+    "checkprojection": Recipe(
+        "Check a projection",
+        """Projects a model and masks where it cannot be trusted (Engler & Rödder 2012). It maps
+        the suitability on the projection layers, compares them with the model's background by PURV
+        and MESS, and blanks the cells that either finds novel. With a buffer above 0, run one
+        species at a time, since each then has its own background.""",
+        ("PREDICTORS", "PROJECTION", "OCCURRENCES", "SPECIES", "STUDY_AREA", "BUFFER_KM"),
+        ("RUNS", "TEST_PERCENT", *MODEL),
+        [
+            Step("maxentmap", MAP_OUTPUTS),
+            Step(
+                "purvmap",
+                {"PURV": "OUTPUT", "MESS": "MESS", "ZONES": "ZONES", "REPORT": "REPORT"},
+                {
+                    "OCCURRENCES": Expression("if(@BUFFER_KM > 0, parameter('OCCURRENCES'), NULL)"),
+                    "TRAINING_AREA": Input("STUDY_AREA"),
+                    "STUDY_AREA": None,
+                },
+                after="maxentmap",
+            ),
+            Step(
+                "masknovel",
+                {"TRUSTED": "OUTPUT", "MASKED_SHARE": "MASKED_SHARE"},
+                {
+                    "INPUT": OutputOf("maxentmap", "OUTPUT"),
+                    "CLASSES": OutputOf("purvmap", "CLASSES"),
+                },
+            ),
+        ],
+        required=("PROJECTION",),
+        help={
+            "PROJECTION": "The same predictors for another time or place, on any grid.",
+            "STUDY_AREA": "Only cells whose centres lie in these polygons are used. The projection "
+            "is mapped whole.",
+        },
+    ),
+}
