@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import io
-import warnings
+import re
+import zlib
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,10 +12,14 @@ import numpy as np
 from ..core.arrays import Floats
 from ..core.dependencies import require
 from ..layers.output.styles import Ramp
+from .lettering import make_legible
 
-DPI = 110
+DPI = 300
+"""What journals ask for."""
 MARGINS = (0.65, 0.5, 0.15, 0.15)
 """Inches left of, below, right of and above a plot. Fixing them spares a second drawing."""
+BAR_INCHES, LEGEND_INCHES = 0.85, 3.4
+NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]\d+)?%?")
 
 
 class Picture(Protocol):
@@ -66,16 +71,27 @@ def png(axes: Any) -> bytes:
     """The figure that holds the axes."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-    file = io.BytesIO()
-    with warnings.catch_warnings():
-        # A script that the font lacks shows as boxes, and the caption has the name.
-        warnings.filterwarnings("ignore", "Glyph")
-        FigureCanvasAgg(axes.figure).print_png(file, pil_kwargs={"compress_level": 3})
+    file, key = io.BytesIO(), make_legible(axes.figure)
+    # Run-length coding packs flat colours as well as zlib's default does, and faster.
+    FigureCanvasAgg(axes.figure).print_png(
+        file, metadata={"Comment": key}, pil_kwargs={"compress_type": zlib.Z_RLE}
+    )
     return file.getvalue()
 
 
-def map_figure(picture: Picture, ramp: Ramp, *, width: float = 5.0, legend: bool = True) -> bytes:
-    """A raster in the colours of its QGIS style."""
+def map_figure(
+    picture: Picture,
+    ramp: Ramp,
+    *,
+    width: float = 5.0,
+    legend: bool = True,
+    unit: str = "",
+    records: Floats | None = None,
+) -> bytes:
+    """A raster in the colours of its QGIS style, with (n, 2) records in its own coordinates.
+
+    A ramp of plain numbers gets a colour bar, labelled `unit`. Any other gets a `legend`.
+    """
     from matplotlib.colors import to_rgb
     from matplotlib.patches import Patch
 
@@ -83,7 +99,8 @@ def map_figure(picture: Picture, ramp: Ramp, *, width: float = 5.0, legend: bool
     middle = np.radians(np.clip((south + north) / 2, -75, 75))
     aspect = 1 / np.cos(middle) if picture.is_geographic else 1
     height = np.clip((width - 0.8) * aspect * (north - south) / (east - west), 1.5, width)
-    beside = 3.4 if legend else 0
+    has_bar = all(NUMBER.fullmatch(text) for *_, text in ramp)
+    beside = BAR_INCHES if has_bar else LEGEND_INCHES if legend else 0
     (axes,) = plots(width + beside, height + 0.45, margins=(0.65, 0.3, 0.15 + beside, 0.15))
 
     stops, colours = [stop[0] for stop in ramp], np.array([to_rgb(stop[1]) for stop in ramp])
@@ -91,7 +108,12 @@ def map_figure(picture: Picture, ramp: Ramp, *, width: float = 5.0, legend: bool
     channels = [np.interp(np.nan_to_num(picture.image), stops, channel) for channel in colours.T]
     image = (np.stack([*channels, known], axis=-1) * 255).astype(np.uint8)
     axes.imshow(image, extent=(west, east, south, north), aspect=aspect, interpolation="nearest")
-    if legend:
+    if records is not None:
+        dots = {"markersize": 3, "color": "white", "markeredgecolor": "k", "markeredgewidth": 0.5}
+        axes.plot(*np.transpose(records), "o", scalex=False, scaley=False, **dots)
+    if has_bar:
+        _add_colour_bar(axes, stops, colours, unit)
+    elif legend:
         patches = [
             Patch(facecolor=colour, edgecolor="#999", label=plain(text)) for _, colour, text in ramp
         ]
@@ -99,3 +121,21 @@ def map_figure(picture: Picture, ramp: Ramp, *, width: float = 5.0, legend: bool
             handles=patches, loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False, fontsize=9
         )
     return png(axes)
+
+
+def _add_colour_bar(axes: Any, stops: list[float], colours: Floats, unit: str) -> None:
+    axes.apply_aspect()
+    box, inch = axes.get_position(), 1 / axes.figure.get_figwidth()
+    bar = axes.figure.add_axes((box.x1 + 0.1 * inch, box.y0, 0.12 * inch, box.height))
+    levels = np.linspace(stops[0], stops[-1], 256)
+    shades = np.transpose([np.interp(levels, stops, channel) for channel in colours.T])
+    extent = (0, 1, stops[0], stops[-1])
+    bar.imshow(
+        shades[:, None], extent=extent, origin="lower", aspect="auto", interpolation="nearest"
+    )
+    bar.set_xticks([])
+    bar.yaxis.tick_right()
+    bar.yaxis.set_label_position("right")
+    bar.locator_params(axis="y", nbins=5)
+    bar.tick_params(labelsize=8)
+    bar.set_ylabel(plain(unit), fontsize=9)
