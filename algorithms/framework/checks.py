@@ -30,6 +30,6 @@ def check_names(algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any]) -
 
 def _suggestion(name: str, known: list[str]) -> str:
     # A chain's outputs are called step:NAME.
-    spellings = {form.upper(): own for own in known for form in (own, own.rpartition(":")[2])}
+    spellings = {form.upper(): full for full in known for form in (full, full.rpartition(":")[2])}
     close = get_close_matches(name.upper(), spellings, n=1, cutoff=0.7)
     return f" (did you mean {spellings[close[0]]}?)" if close else ""

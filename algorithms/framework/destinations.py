@@ -59,20 +59,20 @@ def claim_destinations(values: Values, claims: Claims) -> Destinations:
     found = Destinations()
     definitions = values.algorithm.destinationParameterDefinitions()
     # Folders go first, since other outputs may lie in them.
-    for definition in sorted(definitions, key=lambda own: own.type() != "folderDestination"):
+    for definition in sorted(definitions, key=lambda output: output.type() != "folderDestination"):
         name, kind = definition.name(), definition.type()
-        text = _text(values, name)
+        text = destination_text(values, name)
         if not text:
             continue
         if kind == "sink" and text.startswith(("memory:", QgsProcessing.TEMPORARY_OUTPUT)):
             found.in_memory.append(name)
-        elif kind == "sink" and not _sink_file(text):
+        elif kind == "sink" and not sink_file(text):
             _claim_table(name, text, claims, found)
         elif kind == "folderDestination":
             found.folders[name] = _path(values, name, text)
             claims.folder(name, Path(found.folders[name]))
         else:
-            found.files[name] = _path(values, name, _sink_file(text) if kind == "sink" else text)
+            found.files[name] = _path(values, name, sink_file(text) if kind == "sink" else text)
             _check_format(definition, Path(found.files[name]))
             claims.file(name, Path(found.files[name]))
     if any(name.endswith("REPORT") for name in found.files):
@@ -80,7 +80,8 @@ def claim_destinations(values: Values, claims: Claims) -> Destinations:
     return found
 
 
-def _text(values: Values, name: str) -> str:
+def destination_text(values: Values, name: str) -> str:
+    """An output's destination as it was given, or an empty text."""
     value = values.parameters[name] if values.has(name) else ""
     value = value.sink if isinstance(value, QgsProcessingOutputLayerDefinition) else value
     if isinstance(value, QgsProperty):
@@ -96,7 +97,7 @@ def _path(values: Values, name: str, text: str) -> str:
     return str(resolve({name: text}, name, values.context))
 
 
-def _sink_file(text: str) -> str:
+def sink_file(text: str) -> str:
     """The file that a sink replaces as a whole, or an empty text."""
     match = PROVIDER.fullmatch(text)
     if not match:
@@ -111,8 +112,8 @@ def _claim_table(name: str, text: str, claims: Claims, found: Destinations) -> N
     in_file = provider in ("ogr", "spatialite")
     place = str(Path(place).resolve()) if in_file else place
     if provider == "ogr":
-        own = FORMATS.get(Path(place).suffix.lower())
-        if not (own and own.driver in DATABASES):
+        known = FORMATS.get(Path(place).suffix.lower())
+        if not (known and known.driver in DATABASES):
             raise NicheCheckError(f"{name} cannot be a table inside '{place}'. Use a .gpkg.")
         found.tables[name] = Path(place), table
     else:

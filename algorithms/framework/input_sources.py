@@ -8,6 +8,7 @@ from typing import Any
 from qgis.core import (
     QgsMapLayer,
     QgsProcessing,
+    QgsProcessingContext,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingUtils,
     QgsProperty,
@@ -21,10 +22,21 @@ def input_sources(values: Values) -> list[Source]:
     """Of an algorithm or a chain. Only the project's thread may ask."""
     found = []
     for definition in values.algorithm.parameterDefinitions():
-        name = definition.name()
-        if definition.type() in ("source", "raster", "multilayer", "file") and values.has(name):
-            found += _sources(values.parameters[name], values, takes_rasters(definition))
+        raster = takes_rasters(definition)
+        for item in layers_or_paths(values, definition):
+            if isinstance(item, str):
+                found += file_sources(item.partition("|")[0], raster=raster)
+            else:
+                found += layer_sources(item, raster=raster)
     return found
+
+
+def layers_or_paths(values: Values, definition: Any) -> list[QgsMapLayer | str]:
+    """What an input parameter was given. Any other parameter has nothing."""
+    name = definition.name()
+    if definition.type() in ("source", "raster", "multilayer", "file") and values.has(name):
+        return _resolved(values.parameters[name], values.context)
+    return []
 
 
 def takes_rasters(definition: Any) -> bool:
@@ -34,18 +46,15 @@ def takes_rasters(definition: Any) -> bool:
     return bool(definition.type() == "raster")
 
 
-def _sources(value: Any, values: Values, raster: bool) -> list[Source]:
+def _resolved(value: Any, context: QgsProcessingContext) -> list[QgsMapLayer | str]:
     if isinstance(value, (list, tuple)):
-        return [source for item in value for source in _sources(item, values, raster)]
+        return [found for item in value for found in _resolved(item, context)]
     if isinstance(value, QgsProcessingFeatureSourceDefinition):
-        return _sources(value.source, values, raster)
+        return _resolved(value.source, context)
     if isinstance(value, QgsProperty):
-        return _sources(value.value(values.context.expressionContext())[0], values, raster)
+        return _resolved(value.value(context.expressionContext())[0], context)
     if isinstance(value, QgsMapLayer):
-        return layer_sources(value, raster=raster)
+        return [value]
     # A file is not loaded here: QGIS would scan all of a CSV, and take a netCDF file for a mesh.
     is_file = os.path.isfile(str(value))
-    layer = QgsProcessingUtils.mapLayerFromString(str(value), values.context, not is_file)
-    if layer:
-        return layer_sources(layer, raster=raster)
-    return file_sources(str(value).partition("|")[0], raster=raster)
+    return [QgsProcessingUtils.mapLayerFromString(str(value), context, not is_file) or str(value)]

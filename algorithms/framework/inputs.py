@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .command import provenance_of
 from .input_sources import input_sources, takes_rasters
 from .map_inputs import take_features, take_rasters
 from .table_inputs import take_table
@@ -14,6 +15,7 @@ class Inputs:
     def __init__(self, values: Values) -> None:
         self.rasters, self.features, self.tables = {}, {}, {}
         self.sources = input_sources(values)
+        self.provenance = provenance_of(values)
         for definition in values.algorithm.parameterDefinitions():
             name, kind = definition.name(), definition.type()
             if definition.metadata().get("table"):

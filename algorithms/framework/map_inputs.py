@@ -23,7 +23,9 @@ from .values import Values
 
 def take_rasters(values: Values, name: str) -> list[Raster]:
     """The layers of a raster parameter."""
-    return [Raster(own) if isinstance(own, str) else _raster(own) for own in values.layers(name)]
+    return [
+        Raster(item) if isinstance(item, str) else _raster(item) for item in values.layers(name)
+    ]
 
 
 def take_features(values: Values, name: str) -> list[Features]:

@@ -43,7 +43,9 @@ class Outputs(ExitStack):
     def __enter__(self) -> Outputs:
         with ExitStack() as guard:
             guard.callback(self._staging.clean_up)
-            self._staged = {name: self._staging.reserve(own) for name, own in self._places.items()}
+            self._staged = {
+                name: self._staging.reserve(path) for name, path in self._places.items()
+            }
             self.scratch = new_folder(Path(QgsProcessingUtils.tempFolder()))
             """For files that are only a step on the way."""
             guard.callback(shutil.rmtree, self.scratch, ignore_errors=True)
@@ -65,8 +67,9 @@ class Outputs(ExitStack):
     ) -> RasterWriter:
         """Open a raster, which stays open until the run ends."""
         self._styles.setdefault(name, "")
+        metadata = self._job.inputs.provenance.metadata()
         return self._writers.enter_context(
-            RasterWriter(self._staged[name], grid, extent, bands, kind, classes)
+            RasterWriter(self._staged[name], grid, extent, bands, kind, classes, metadata)
         )
 
     def style(self, name: str, style: str) -> None:
@@ -83,8 +86,10 @@ class Outputs(ExitStack):
             self._sinks[name] = replace(rows, rows=list(rows.rows))
 
     def text(self, name: str, text: str) -> None:
-        """Write a text file."""
+        """Write a text file. REPORT also gets a section on what made it."""
         if name in self:
+            if name == "REPORT":
+                text = self._job.inputs.provenance.added_to(text)
             self._staged[name].write_text(text, encoding="utf-8")
 
     def folder(self, name: str) -> Path:
@@ -125,9 +130,11 @@ class Outputs(ExitStack):
 
     def _stage_styles(self) -> None:
         styles = {
-            self._places[name]: own for name, own in self._styles.items() if name in self._places
+            self._places[name]: style
+            for name, style in self._styles.items()
+            if name in self._places
         }
-        staged = {self._places[name]: own for name, own in self._staged.items()}
+        staged = {self._places[name]: path for name, path in self._staged.items()}
         for note in stage_styles(self._staging, styles, staged, self._job.inputs.sources):
             self._job.say(note)
 
@@ -152,4 +159,4 @@ class Outputs(ExitStack):
         for name, rows in self._sinks.items():
             with suppress(NicheCheckError, OSError):
                 write_table(self._staging.reserve(folder / f"{name}.gpkg"), rows, lambda: None)
-        return " and ".join(f"'{own}'" for own in self._staging.keep())
+        return " and ".join(f"'{kept}'" for kept in self._staging.keep())

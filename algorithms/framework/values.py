@@ -60,7 +60,7 @@ class Values:
     def names(self, name: str) -> list[str]:
         """Names that were typed with commas, semicolons or line breaks between them."""
         return [
-            own.strip() for own in re.split(r"[,;\n]", ",".join(self.words(name))) if own.strip()
+            part.strip() for part in re.split(r"[,;\n]", ",".join(self.words(name))) if part.strip()
         ]
 
     def integer(self, name: str) -> int:
@@ -91,12 +91,12 @@ class Values:
         for item in value if isinstance(value, list) else [value]:
             if is_netcdf(item):
                 loaded = QgsProcessingUtils.mapLayerFromString(item, self.context, False)
-                own = [loaded if isinstance(loaded, QgsRasterLayer) else item]
+                found = [loaded if isinstance(loaded, QgsRasterLayer) else item]
             else:
-                own = list(self.algorithm.parameterAsLayerList({name: item}, name, self.context))
-            if not own:
+                found = list(self.algorithm.parameterAsLayerList({name: item}, name, self.context))
+            if not found:
                 raise NicheCheckError(f"Not every layer of {name} could be opened: {item}")
-            layers += own
+            layers += found
         return layers
 
     def source(self, name: str) -> Any:

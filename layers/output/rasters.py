@@ -36,10 +36,11 @@ class RasterWriter:
         bands: Sequence[str],
         kind: str = "float32",
         classes: Ramp = (),
+        metadata: dict[str, str] | None = None,
     ) -> None:
         self._extent, self._kind = extent, kind
         self._doing = f"write '{path.name}'"
-        own = grid.crop(extent)
+        cropped = grid.crop(extent)
         options = [
             "TILED=YES",
             "COMPRESS=DEFLATE",
@@ -51,10 +52,11 @@ class RasterWriter:
         with checked(self._doing):
             driver = gdal.GetDriverByName("GTiff")
             self._dataset = driver.Create(
-                str(path), own.columns, own.rows, len(bands), code, options
+                str(path), cropped.columns, cropped.rows, len(bands), code, options
             )
-            self._dataset.SetGeoTransform(own.geotransform)
-            self._dataset.SetProjection(own.crs)
+            self._dataset.SetGeoTransform(cropped.geotransform)
+            self._dataset.SetProjection(cropped.crs)
+            self._dataset.SetMetadata(metadata or {})
             for number, name in enumerate(bands, 1):
                 band = self._dataset.GetRasterBand(number)
                 band.SetDescription(name)

@@ -22,7 +22,7 @@ def new_folder(parent: Path) -> Path:
 
 def existing_ancestor(path: Path) -> Path:
     """The path, or the nearest folder above it that exists."""
-    return next((own for own in (path, *path.parents) if own.exists()), path)
+    return next((place for place in (path, *path.parents) if place.exists()), path)
 
 
 class Staging:
@@ -52,7 +52,7 @@ class Staging:
         """Move everything into place, or raise OSError with everything where it was."""
         # The sidecars of an earlier file would misdescribe the new one, or hide its cells.
         outdated = self._outdated + [
-            part for path, own in self._staged.items() if own.is_file() for part in parts_of(path)
+            part for path, new in self._staged.items() if new.is_file() for part in parts_of(path)
         ]
         done: list[tuple[Path, Path]] = []
         folders, self._folders = self._folders, {}
@@ -91,15 +91,15 @@ def _moves(folders: dict[Path, Path], outdated: list[Path]) -> Iterator[tuple[Pa
     """Earlier files move aside and are not deleted yet, so that each move can be undone."""
     for number, file in enumerate(outdated):
         if file.is_file():
-            folder = next(folders[own] for own in file.parents if own in folders)
+            folder = next(folders[parent] for parent in file.parents if parent in folders)
             yield file, folder / f"earlier-{number}-{file.name}"
     for parent, folder in folders.items():
         yield from _merge(folder / "new", parent)
 
 
 def _merge(source: Path, target: Path) -> Iterator[tuple[Path, Path]]:
-    for own in sorted(source.iterdir()):
-        if own.is_dir() and (target / own.name).is_dir():
-            yield from _merge(own, target / own.name)
+    for entry in sorted(source.iterdir()):
+        if entry.is_dir() and (target / entry.name).is_dir():
+            yield from _merge(entry, target / entry.name)
         else:
-            yield own, target / own.name
+            yield entry, target / entry.name

@@ -24,10 +24,10 @@ def stage_styles(
     inputs: Iterable[Source],
 ) -> list[str]:
     """Save each layer's style, which may be empty, and return notes on those that were not."""
-    taken = {Path(own.place).resolve().with_suffix(".qml") for own in inputs if own.place}
+    taken = {Path(source.place).resolve().with_suffix(".qml") for source in inputs if source.place}
     notes = []
     # Rasters go first, since a GeoPackage can hold its style itself.
-    for path in sorted(styles, key=lambda own: own.suffix.lower() not in RASTER_SUFFIXES):
+    for path in sorted(styles, key=lambda file: file.suffix.lower() not in RASTER_SUFFIXES):
         style, sidecar = styles[path], path.with_suffix(".qml")
         owner = _owner(sidecar, path)
         if owner == path and sidecar not in taken and sidecar not in staged:
