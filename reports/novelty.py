@@ -90,7 +90,7 @@ def purv_report(
             ["Response ~ predictor", "r in training", "r in projection", "Cells flagged"], rows
         )
     _add_correlations(page, run)
-    return _finish(
+    return finish(
         page,
         run,
         "PURV (Engler & Rödder 2012) and MESS (Elith et al. 2010)",
@@ -111,13 +111,8 @@ def mess_report(run: NoveltyRun, novel: int, flagged: Ints, picture: Picture) ->
         run.notes,
     )
     page.figure(map_figure(picture, NOVELTY_RAMP), "The lowest similarity of any predictor.")
-    page.heading("The predictors that drive it")
-    rows = [
-        (run.predictors[i], int(flagged[i]), percent(flagged[i], cells))
-        for i in np.argsort(-flagged, kind="stable")
-    ]
-    page.table(["Predictor", "Cells out of range", "Share"], rows)
-    return _finish(page, run, "MESS (Elith et al. 2010)", "Scores below 0 count as novel.")
+    add_ranges(page, run, flagged)
+    return finish(page, run, "MESS (Elith et al. 2010)", "Scores below 0 count as novel.")
 
 
 def exdet_report(run: NoveltyRun, rank: int, leads: Ints, picture: Picture) -> str:
@@ -143,10 +138,30 @@ def exdet_report(run: NoveltyRun, rank: int, leads: Ints, picture: Picture) -> s
     )
     if rank < np.count_nonzero(~run.training.moments.constant):
         how += " Cells that break an exact linear relation of the training data have NT2 above 1."
-    return _finish(page, run, "ExDet (Mesgaran et al. 2014)", how)
+    return finish(page, run, "ExDet (Mesgaran et al. 2014)", how)
 
 
-def _finish(page: Page, run: NoveltyRun, method: str, how: str) -> str:
+def add_ranges(page: Page, run: NoveltyRun, outside: Ints, weights: Floats | None = None) -> None:
+    """A table of the predictors, those with most cells `outside` their training range first."""
+    projection, continuous = run.projection, len(run.training.sample)
+    header = ["Predictor", "Training range", "Projection range", "Cells outside", "Share"]
+    rows = []
+    for i in np.argsort(-outside, kind="stable"):
+        ranges = [run.training.ranges[i], (projection.low[i], projection.high[i])]
+        spans = [
+            f"{low:.5g} to {high:.5g}" if i < continuous else "classes" for low, high in ranges
+        ]
+        rows.append(
+            [run.predictors[i], *spans, int(outside[i]), percent(outside[i], projection.count)]
+        )
+        if weights is not None:
+            rows[-1].append(float(weights[i]) if i < continuous else None)
+    page.heading("The predictors and their ranges")
+    page.table(header if weights is None else [*header, "Weight"], rows)
+
+
+def finish(page: Page, run: NoveltyRun, method: str, how: str) -> str:
+    """The whole page, with a methods paragraph on `method` that ends with `how`."""
     methods = (
         f"Novel conditions were mapped with {method} in {software()}. "
         f"The predictors were {', '.join(run.predictors)}. "

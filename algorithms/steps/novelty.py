@@ -24,11 +24,14 @@ from .training_area import TrainingArea
 PLOTTED_CELLS = 4000
 
 
-def definitions(*advanced: p.Definition) -> list[p.Definition]:
-    """The inputs of a novelty map, with its own advanced ones."""
+def definitions(
+    *advanced: p.Definition, essential: Sequence[p.Definition] = ()
+) -> list[p.Definition]:
+    """The inputs of a novelty map, with those that only it has."""
     return [
         predictors.layers(),
         projection.layers(),
+        *essential,
         *training_area.definitions(),
         *p.advanced(
             *projection.pairing(),

@@ -41,6 +41,7 @@ class DistanceMeasure:
     or off a constant, is novel, and scores at least twice the threshold if there is one.
     """
 
+    name: str
     threshold: float | None = None
     """Above it a cell is novel. With none, a cell is novel where it leaves a range."""
     nearest = 1
@@ -49,7 +50,7 @@ class DistanceMeasure:
 
     def __init__(self, training: Training, weights: Floats, cells: int) -> None:
         self._training = training
-        self._weights = np.where(training.moments.constant, 0, weights)
+        self.weights = np.where(training.moments.constant, 0, weights)
         self.compared = cells
         """How many training cells are searched."""
         self._search = self._among(spread_out(training.sample.shape[1], cells))
@@ -75,7 +76,7 @@ class DistanceMeasure:
         return Distances(score, novel, limiting, left.sum(axis=1), off_relation)
 
     def _coordinates(self, values: Floats) -> Floats:
-        return self._training.moments.standardise(values) * self._weights[:, None]
+        return self._training.moments.standardise(values) * self.weights[:, None]
 
     def _off_relation(self, values: Floats) -> Flags:
         return np.zeros(values.shape[1], bool)
@@ -100,6 +101,8 @@ class Mop(DistanceMeasure):
     ([0.5, 2.5], [False, True])
     """
 
+    name = "MOP"
+
     def __init__(self, training: Training, percent: float = 1) -> None:
         if not 0 < percent <= 100:
             raise NicheCheckError(
@@ -118,6 +121,8 @@ class Shape(DistanceMeasure):
 
     A cell that breaks an exact linear relation of the training data is novel, as in ExDet.
     """
+
+    name = "Shape"
 
     def __init__(self, training: Training, threshold: float = 100) -> None:
         if not 0 < threshold < np.inf:
@@ -146,22 +151,28 @@ class AreaOfApplicability(DistanceMeasure):
     each cell of `training.sample`, to the nearest in another fold.
     """
 
+    name = "Dissimilarity index"
+
     def __init__(
         self, training: Training, weights: Floats | None = None, folds: Ints | None = None
     ) -> None:
         predictors, cells = training.sample.shape
+        self.is_weighted, self.has_folds = weights is not None, folds is not None
         super().__init__(training, _checked_weights(weights, predictors), cells)
         some = spread_out(cells, FEWEST_THINNED)
         # A cell's mean distance to all of them includes a 0, to itself.
         to_all = self._among(some).mean_distance(self._of_training(some), len(some))
         self._unit = float(to_all.mean(dtype=float)) * len(some) / (len(some) - 1) or 1.0
-        own = self._own_distances(spread_out(cells, THRESHOLD_CELLS), folds) / self._unit
-        first, third = np.percentile(own, [25, 75])
+        training_index = (
+            self._training_distances(spread_out(cells, THRESHOLD_CELLS), folds) / self._unit
+        )
+        first, third = np.percentile(training_index, [25, 75])
+        whisker = min(third + 1.5 * (third - first), training_index.max())
         # Where most cells have a twin the rule gives 0, but a float32 copy is still that cell.
-        rounding = np.linalg.norm(training.moments.rounding * self._weights) / self._unit
-        self.threshold = float(max(min(third + 1.5 * (third - first), own.max()), rounding))
+        rounding = np.linalg.norm(training.moments.rounding * self.weights) / self._unit
+        self.threshold = float(max(whisker, rounding))
 
-    def _own_distances(self, cells: Ints, folds: Ints | None) -> Floats:
+    def _training_distances(self, cells: Ints, folds: Ints | None) -> Floats:
         if folds is None:
             # Of a cell's two nearest, the first is itself.
             return 2 * self._search.mean_distance(self._of_training(cells), 2)
@@ -188,6 +199,17 @@ def _checked_weights(weights: Floats | None, predictors: int) -> Floats:
             "predictors, with none below 0 and at least one above."
         )
     return weights / weights.max(initial=0)
+
+
+def spatial_blocks(rows: Ints, columns: Ints) -> Ints:
+    """Four equal folds of cells: halved from north to south, and each half from west to east.
+
+    >>> spatial_blocks(np.array([0, 0, 0, 0, 1, 1, 1, 1]), np.array([0, 1, 2, 3] * 2)).tolist()
+    [0, 0, 1, 1, 2, 2, 3, 3]
+    """
+    halves = np.array_split(np.argsort(rows, kind="stable"), 2)
+    order = np.concatenate([half[np.argsort(columns[half], kind="stable")] for half in halves])
+    return 4 * np.argsort(order) // len(order)
 
 
 def spread_out(cells: int, most: int) -> Ints:

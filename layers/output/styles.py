@@ -24,6 +24,7 @@ EXDET_RAMP = (
 )
 SEQUENTIAL = ("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725")
 CLASS_COLOURS = ("#e9ecef", "#e69f00", "#0072b2", "#7b2d6e")
+NOVEL_CLASSES = ((0, "#b9d4e8", "familiar"), (1, "#d6402f", "novel"))
 YES_NO_COLOURS = ("#e9ecef", "#1b7f3b")
 VERDICT_COLOURS = {"significant": "#0072b2", "not significant": "#e69f00", "not tested": "#888888"}
 
@@ -34,6 +35,26 @@ def sequential(low: float, high: float) -> Ramp:
     """An even ramp between two values."""
     steps = [low + ((high - low) or 1) * step / 4 for step in range(5)]
     return [(value, colour, f"{value:.3g}") for value, colour in zip(steps, SEQUENTIAL)]
+
+
+def distance_ramp(highest: float, threshold: float | None = None) -> Ramp:
+    """Blue up to a threshold and red above it, as for MESS. With none, from pale to dark red."""
+    if not threshold:
+        top = highest or 1
+        return [
+            (0, "#fff5e6", "0: like the training area"),
+            (top / 3, "#fdc58a", f"{top / 3:.3g}"),
+            (2 * top / 3, "#d6402f", f"{2 * top / 3:.3g}"),
+            (top, "#67001f", f"{top:.3g} or more"),
+        ]
+    top = max(highest, 2 * threshold)
+    return [
+        (0, "#14508f", "0: like the training area"),
+        (threshold, "#e4eff7", f"{threshold:.3g}: the threshold"),
+        (threshold * (1 + 1e-6), "#fdc58a", "just above it: novel"),
+        ((threshold + top) / 2, "#d6402f", f"{(threshold + top) / 2:.3g}"),
+        (top, "#67001f", f"{top:.3g} or more"),
+    ]
 
 
 def named_classes(names: Sequence[str]) -> Ramp:
