@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import numpy as np
+
 from ...core.errors import NicheCheckError
+from ...core.sampling.geography import earth_centred
 from ...layers.grid import Grid
 from ...layers.records.reading import read_records
-from ...layers.records.records import NO_COLUMN, Fate, Records
+from ...layers.records.records import NO_COLUMN, SUFFIXES, Fate, Fields, Records
+from ...layers.records.tables import Table
 from ..framework import parameters as p
 from ..framework.job import Job
 from ..framework.parameters import Definition
@@ -46,6 +50,7 @@ def fields(parent: str = "OCCURRENCES", prefix: str = "") -> list[Definition]:
             f"{of}: all records are one species",
             "Read no species column, whatever the table has.",
         ),
+        *([] if prefix else [_name_suffix()]),
         # A text, because a list of fields could not offer "none".
         p.text(
             f"{prefix}PRESENCE_FIELD",
@@ -71,6 +76,16 @@ def fields(parent: str = "OCCURRENCES", prefix: str = "") -> list[Definition]:
     ]
 
 
+def _name_suffix() -> Definition:
+    return p.choice(
+        "NAME_SUFFIX",
+        "Occurrences: a capitalised word after the species is",
+        "author joins Aus bus Borneo with Aus bus, and label keeps them apart. "
+        "auto drops what is plainly an author, and stops the run where it cannot tell.",
+        SUFFIXES,
+    )
+
+
 def encoding() -> Definition:
     return p.text(
         "ENCODING",
@@ -79,27 +94,57 @@ def encoding() -> Definition:
     )
 
 
+def source(job: Job, name: str) -> tuple[Table, Fields]:
+    """OCCURRENCES or COLLECTIONS, and how the user wants it read."""
+    table, chosen = job.inputs.tables[name]
+    # For the effort, the populations of a species count as one either way.
+    return table, chosen if chosen.prefix else replace(chosen, suffix=job.text("NAME_SUFFIX"))
+
+
+def read_unplaced(job: Job, name: str) -> Records:
+    """The records of OCCURRENCES or COLLECTIONS, in their own CRS."""
+    table, chosen = source(job, name)
+    read = read_records(table, chosen, job.heartbeat)
+    if not (read.fate == Fate.ABSENT).all():
+        return read
+    if name == "OCCURRENCES":
+        raise NicheCheckError(
+            f"Every record in '{read.source}' is marked as an absence. To use them all the "
+            "same, set the advanced parameter PRESENCE_FIELD to 'none'."
+        )
+    # Background points are often saved with a 0 beside each.
+    return read_records(table, replace(chosen, presence=NO_COLUMN), job.heartbeat)
+
+
 def read(job: Job, name: str, grid: Grid) -> Records | None:
     """OCCURRENCES or COLLECTIONS, placed on the grid, or None if unset."""
     if not job.has(name):
         return None
-    table, chosen = job.inputs.tables[name]
-    read = read_records(table, chosen, job.heartbeat)
-    if (read.fate == Fate.ABSENT).all():
-        if name == "OCCURRENCES":
-            raise NicheCheckError(
-                f"Every record in '{read.source}' is marked as an absence. To use them all the "
-                "same, set the advanced parameter PRESENCE_FIELD to 'none'."
-            )
-        # Background points are often saved with a 0 beside each.
-        read = read_records(table, replace(chosen, presence=NO_COLUMN), job.heartbeat)
+    read = read_unplaced(job, name)
     placed = read.placed(grid)
     diagnosis = read.diagnosis(grid) if placed.mostly_off_grid else ""
     if not (placed.fate == Fate.USED).any():
         raise NicheCheckError(f"{diagnosis} {placed.account()}".strip())
     if diagnosis:
         job.warn(diagnosis)
+    _note_uncertainty(job, placed, grid)
     return placed
+
+
+def _note_uncertainty(job: Job, placed: Records, grid: Grid) -> None:
+    used = placed.fate == Fate.USED
+    metres = placed.uncertainty_m[used]
+    if np.isnan(metres).all() or not grid.crs:
+        return
+    half = np.array([[-0.5, 0], [0.5, 0]]) * grid.cell_width
+    edges = earth_centred(grid.to_degrees(np.median(placed.points[used], axis=0) + half))
+    width = 1000 * float(np.linalg.norm(edges[1] - edges[0]))
+    vague, unknown = np.count_nonzero(metres > width), np.count_nonzero(np.isnan(metres))
+    advice = " 'Clean and thin records' can leave them out." if vague else ""
+    job.note(
+        f"Of the {len(metres):,} records of '{placed.source}' on the rasters, {unknown:,} give no "
+        f"uncertainty and {vague:,} are less certain than a cell is wide ({width:,.0f} m).{advice}"
+    )
 
 
 def account(job: Job, label: str, settled: Records) -> None:

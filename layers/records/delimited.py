@@ -23,7 +23,7 @@ def possible_headers(lines: list[str]) -> Iterator[tuple[int, str, list[str]]]:
     for separators in (SEPARATORS, [SPACE]):
         for number, line in enumerate(lines, 1):
             for separator in separators:
-                text = line[:100_000].strip("\r\n ")
+                text = line[:100_000].strip("\n ")
                 cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
                 if len(cells) > 1 and not (separator == SPACE and set(text) & set(SEPARATORS)):
                     yield number, separator, [cell.strip() for cell in cells]
@@ -33,7 +33,7 @@ def split(lines: Iterator[str], separator: str, width: int, number: int) -> Iter
     """Rows of exactly `width` cells, from the lines that follow line `number`."""
     while line := next(lines, ""):
         number += 1
-        row = line.rstrip("\r\n").split(separator)
+        row = line.rstrip("\n").split(separator)
         if separator == SPACE and len(row) != width:
             row = line.split()
         if '"' in line:
@@ -83,5 +83,7 @@ def _csv_row(lines: Iterator[str], separator: str, width: int) -> tuple[list[str
 def _has_numbers_of(model: list[str], cells: list[str]) -> bool:
     """Whether the cells have numbers where the model row has, which prose with commas does not."""
     return all(
-        _NUMBER_OR_GAP.fullmatch(cell) for own, cell in zip(model, cells) if _NUMBER.fullmatch(own)
+        _NUMBER_OR_GAP.fullmatch(cell)
+        for expected, cell in zip(model, cells)
+        if _NUMBER.fullmatch(expected)
     )

@@ -49,11 +49,11 @@ def layers_in(path: str) -> list[QgsVectorLayer]:
     """A file's sheets or layers, newly opened so that they belong to the calling thread."""
     found = QgsProviderRegistry.instance().providerMetadata("ogr").querySublayers(path)
     options = QgsVectorLayer.LayerOptions(False)
-    return [QgsVectorLayer(own.uri(), own.name(), "ogr", options) for own in found]
+    return [QgsVectorLayer(part.uri(), part.name(), "ogr", options) for part in found]
 
 
 @contextmanager
-def open_text(path: str, member: str, encoding: str) -> Iterator[Iterator[str]]:
+def open_text(path: str, member: str, encoding: str, errors: str) -> Iterator[Iterator[str]]:
     """The lines of a text file, or of a member of a zip."""
     with _unpacking(), ExitStack() as stack:
         file: Any
@@ -63,7 +63,7 @@ def open_text(path: str, member: str, encoding: str) -> Iterator[Iterator[str]]:
             file = gzip.open(path) if path.lower().endswith(".gz") else Path(path).open("rb")  # noqa: SIM115
         stack.enter_context(file)
         encoding = encoding or json.detect_encoding(file.peek(4)[:4])
-        yield io.TextIOWrapper(file, encoding, errors="replace", newline="")
+        yield io.TextIOWrapper(file, encoding, errors)
 
 
 @contextmanager

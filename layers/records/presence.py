@@ -49,7 +49,18 @@ def value_of(text: str) -> Value:
 
 def may_hold_absences(name: str, first_cells: Iterable[str]) -> bool:
     """Whether a column of a table with species names is worth collecting to the end."""
-    return _is_suggestive(name) or _is_count(name) or _is_in_words(set(first_cells))
+    texts = set(map(str.strip, first_cells))
+    values = set(map(value_of, texts)) - {Value.MISSING}
+    is_flag = bool(values) and values <= {Value.PRESENT, Value.ABSENT}
+    return is_flag or _is_suggestive(name) or _is_count(name) or _is_in_words(texts)
+
+
+def is_about_presence(column: Column) -> bool:
+    """Whether a column holds counts, or nothing but words and numbers for yes and no."""
+    values = _values(column) - {Value.MISSING}
+    is_flag = values <= {Value.PRESENT, Value.ABSENT} or _is_in_words(column.texts)
+    is_named = _is_status(column) or plain(column.name) in vocabulary.PRESENCE_NAMES
+    return is_flag or is_named or _is_count(column.name)
 
 
 def chosen_fates(column: Column, fields: Fields) -> Ints:
@@ -80,7 +91,7 @@ def found_fates(
     """Each record's fate by the column that is plainly about presence. Raises if in doubt."""
     certain = [column for column in columns if _is_certain(column)]
     fates = [chosen_fates(column, fields) for column in certain]
-    if any((own != fates[0]).any() for own in fates):
+    if any((fate != fates[0]).any() for fate in fates):
         raise NicheCheckError(
             f"the columns {listed([column.name for column in certain])} disagree about which "
             f"records are presences. {_how_to_choose(fields)}"
@@ -141,7 +152,7 @@ def _is_doubtful(column: Column, *, has_species: bool) -> bool:
     if header & vocabulary.OTHER_WORDS and not header & vocabulary.PRESENCE_WORDS:
         return False
     if has_species:
-        return is_flag and absences > 0 and _is_suggestive(column.name)
+        return is_flag and absences > 0
     # Any other column may be named after a species.
     is_sparse = absences >= SPARSE_SHARE * len(column.codes) and Value.OTHER not in values
     return (is_flag and len(values) > 1) or (is_sparse and has_zeros and Value.COUNT in values)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from enum import IntEnum
 from typing import Any
 
@@ -13,10 +14,12 @@ from ...core.errors import NicheCheckError
 from .. import crs
 from ..areas.geometries import likely_crs
 from ..grid import OFF_GRID, Grid
-from .taxa import species_key
+from .columns import listed
+from .taxa import species_key, spelling_key
 
 NO_SPECIES = -1
 NO_COLUMN = "none"
+SUFFIXES = ("auto", "author", "label")
 
 
 class Fate(IntEnum):
@@ -30,6 +33,13 @@ class Fate(IntEnum):
     OUTSIDE_THE_STUDY_AREA = 5
     NO_PREDICTOR_DATA = 6
     PRESENCE_UNKNOWN = 7
+    IMPOSSIBLE_COORDINATES = 8
+    TOO_UNCERTAIN = 9
+    UNCERTAINTY_UNKNOWN = 10
+    TOO_OLD = 11
+    YEAR_UNKNOWN = 12
+    DUPLICATE = 13
+    TOO_CLOSE = 14
 
     @property
     def label(self) -> str:
@@ -49,6 +59,8 @@ class Fields:
     """Like `species`, it is NO_COLUMN if the user says that the table has none."""
     prefix: str = ""
     """What the names of these parameters start with, for messages."""
+    suffix: str = "author"
+    """One of SUFFIXES: what a capitalised word after a species' name is."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +78,8 @@ class Records:
     fate: Ints
     cells: Ints
     """Cell ids, once the records are placed."""
+    uncertainty_m: Floats
+    """NaN where the table gives none."""
 
     def leave_out(self, which: Any, fate: Fate) -> Records:
         """The records with a reason given to those of `which` that were still in use."""
@@ -87,8 +101,8 @@ class Records:
         """For records that are not yet placed: why few would land on the grid."""
         points = self.points[self.fate == Fate.USED]
         landed, swapped = (
-            np.count_nonzero(grid.locate(self._on(grid, own)) != OFF_GRID)
-            for own in (points, points[:, ::-1])
+            np.count_nonzero(grid.locate(self._on(grid, candidates)) != OFF_GRID)
+            for candidates in (points, points[:, ::-1])
         )
         low, high = points.min(axis=0), points.max(axis=0)
         advice = "Check the CRS of both."
@@ -122,15 +136,31 @@ class Records:
 
     def select(self, wanted: str) -> list[int]:
         """The species in a list of names with semicolons between them; all if it is empty."""
-        known = {species_key(name): index for index, name in enumerate(self.names)}
-        names = [name.strip() for name in wanted.split(";") if name.strip()]
-        if unknown := [name for name in names if species_key(name) not in known]:
-            raise NicheCheckError(
-                f"SPECIES names '{unknown[0]}', which is not in '{self.source}'. "
-                "Separate names with "
-                f"semicolons. It has: {'; '.join(self.names[:20])}{' ...' * (len(known) > 20)}"
-            )
-        return sorted({known[species_key(name)] for name in names} or known.values())
+        known = {spelling_key(name): index for index, name in enumerate(self.names)}
+        chosen = set()
+        for name in filter(None, map(str.strip, wanted.split(";"))):
+            # As it stands first, since what looks like an author may be a label.
+            index = known.get(spelling_key(name), known.get(species_key(name)))
+            if index is None:
+                raise NicheCheckError(
+                    f"SPECIES names '{name}', which is not in '{self.source}'. "
+                    f"{self._hint(name, known)}"
+                )
+            chosen.add(index)
+        return sorted(chosen or range(len(self.names)))
+
+    def _hint(self, name: str, known: dict[str, int]) -> str:
+        if not self.named:
+            return "It has no species column, so leave SPECIES empty or set SPECIES_FIELD."
+        key = species_key(name)
+        near = [spelling for spelling in known if key and key in spelling] or get_close_matches(
+            key, known
+        )
+        hint = f"Its {len(self.names):,} species are {listed(self.names)}."
+        if near:
+            nearest = [self.names[known[spelling]] for spelling in near]
+            hint = f"The nearest names are {listed(nearest, 3)}."
+        return f"{hint} Separate names with semicolons." if "," in name else hint
 
     def _on(self, grid: Grid, points: Floats) -> Floats:
         source = self.crs or likely_crs(points[np.isfinite(points).all(axis=1)], grid)

@@ -15,6 +15,7 @@ from qgis.core import (
     QgsFeatureSource,
     QgsProcessingFeatureSourceDefinition,
 )
+from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from ...core.errors import NicheCheckError
 from ..areas.geometries import features_of
@@ -45,6 +46,8 @@ class Table:
     row_filter: RowFilter = field(default_factory=RowFilter)
     check: Callable[[], None] | None = None
     """Raises if the features cannot be trusted. It may read a whole file."""
+    errors: str = "replace"
+    """What becomes of bytes that are not in the encoding, as `open` takes it."""
 
     def parts(self) -> list[Table]:
         """Each file of a zip and each sheet or layer of a file. A plain table is its only part."""
@@ -99,7 +102,7 @@ class Table:
             self.check()
         with self._named_errors():
             if self.features is None:
-                with files.open_text(self.path, self.member, self.encoding) as lines:
+                with files.open_text(self.path, self.member, self.encoding, self.errors) as lines:
                     header, rows = _text_rows(lines, is_header, wanted)
                     yield header, self.row_filter.apply(header, _without_filler(header, rows))
             else:
@@ -119,6 +122,11 @@ class Table:
             if type(error) not in (NicheCheckError, NothingToReadError):
                 raise
             raise type(error)(f"In '{self.name}', {error}") from error
+        except UnicodeDecodeError as error:
+            raise NicheCheckError(
+                f"'{self.name}' is not in {error.encoding}, so its text would be garbled. Save it "
+                "as UTF-8, or set the advanced parameter ENCODING, such as 'windows-1252'."
+            ) from error
         except LookupError as error:
             raise NicheCheckError(f"'{self.name}' cannot be read: {error}.") from error
 
@@ -132,8 +140,12 @@ def is_text_file(value: object) -> bool:
 
 
 def text_of(cell: Any) -> str:
-    """A cell as text, empty for NULL."""
-    return cell if isinstance(cell, str) else "" if cell is None or cell == NULL else str(cell)
+    """A cell as text: empty for NULL, and a date as ISO 8601."""
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, (QDate, QDateTime, QTime)):
+        return str(cell.toString(Qt.DateFormat.ISODate))
+    return "" if cell is None or cell == NULL else str(cell)
 
 
 def _is_text(path: str) -> bool:

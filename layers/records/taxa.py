@@ -28,7 +28,12 @@ def species_key(name: str) -> str:
     >>> species_key("Aus_bus ssp. cus (L.) Mill."), species_key("Aus bus var cus")
     ('aus bus cus', 'aus bus var. cus')
     """
-    genus, *rest = _words(without_authors(name).casefold()) or [""]
+    return spelling_key(without_authors(name))
+
+
+def spelling_key(name: str) -> str:
+    """As `species_key`, with the authors left in."""
+    genus, *rest = _words(name.casefold()) or [""]
     same = {"subsp": "", "ssp": "", "var": "var.", "f": "f.", "fo": "f.", "forma": "f."}
     inner = [same.get(word.rstrip("."), word) for word in rest[:-1]]
     return " ".join(filter(None, [genus, *inner, *rest[-1:]]))
@@ -55,6 +60,25 @@ def without_authors(name: str) -> str:
         return name
     kept += [rest[0], *_below_species(rest[1:])]
     return name if kept == words else " ".join(kept)
+
+
+def plain_suffix(name: str) -> str:
+    """The last words of a name, if nothing tells whether they are its author or a place.
+
+    >>> [plain_suffix(f"Aus bus {end}") for end in ("Borneo", "(Sri Lanka)", "Pax, 1914", "L.")]
+    ['Borneo', 'Sri Lanka', '', '']
+    """
+    words, last = _words(name), _words(without_authors(name))[-1:]
+    rest = words[len(words) - words[::-1].index(last[0]) :] if last else []
+    suffix = " ".join(rest).removeprefix("(").removesuffix(")")
+    is_plain = all(word[0].isupper() and word.replace("-", "").isalpha() for word in suffix.split())
+    return suffix if is_plain and suffix not in ("L", "DC") else ""
+
+
+def author_words(name: str) -> set[str]:
+    """The words that a year, a full stop or the like shows to belong to a name's authors."""
+    dropped = () if plain_suffix(name) else set(_words(name)) - set(_words(without_authors(name)))
+    return {word.strip(_PUNCTUATION) for word in dropped}
 
 
 def is_binomial(text: str) -> bool:

@@ -40,8 +40,8 @@ def table_of(
     # A join or an expression adds columns that the file lacks.
     is_bare = layer.fields().count() == provider.fields().count()
     is_whole = is_bare and not layer.subsetString() and not selected_only
-    own = provider.encoding()
-    encoding = encoding or ("" if own in ("UTF-8", "System") else own)
+    declared = provider.encoding()
+    encoding = encoding or ("" if declared in ("UTF-8", "System") else declared)
     file = Table(Path(path).name, None, path, encoding, member)
     if is_whole and _has_other_layers(layer):
         return replace(file, row_filter=row_filter), fields

@@ -7,8 +7,12 @@ Ten-letter forms are what shapefiles leave of a longer name.
 from __future__ import annotations
 
 
+def _list(text: str) -> tuple[str, ...]:
+    return tuple(word.replace("_", " ") for word in text.split())
+
+
 def _set(text: str) -> frozenset[str]:
-    return frozenset(word.replace("_", " ") for word in text.split())
+    return frozenset(_list(text))
 
 
 # Earlier groups win.
@@ -37,7 +41,25 @@ AUTHOR_PARTICLES = _set(
     """& et and ex in y e de del della di da do dos das du des la le van von der den ter ten zu zur
     af emend"""
 )
-LABEL_NAMES = _set("name names fullname label code alpha alphacode")
+# Prolific authors whose names are written in full, and are no places.
+AUTHORS = _set(
+    """Linnaeus Linné Linne Fabricius Lamarck Cuvier Pallas Gmelin Gray Temminck Vieillot Gould
+    Latreille Boulenger Günther Cope Peters Thomas Bleeker Walker Hübner Meyrick Smith Blume Pax
+    King Baker Hooker Bentham Miller Kunth Lindley Ridley Merrill Bunge Hance Nees Pursh Aiton Small
+    Greene Rehder Nakai Makino Hayata Ducke Kuntze Kurz Wight Diels Craib Crantz Moench Roth Link"""
+)
+
+UNCERTAINTY_NAMES = _list(
+    """coordinateuncertaintyinmeters coordinateuncertaintyinmetres coordinateuncertainty coordinate
+    coordinateuncertaintym coorduncertainty uncertainty uncertaintym uncertaintykm
+    positionalaccuracy positional publicpositionalaccuracy publicpos"""
+)
+OBSCURED_NAMES = ("coordinatesobscured",)
+# Earlier names win.
+DATE_NAMES = _list(
+    """year eventdate observedon observationdate collectiondate datecollected dateyear
+    timeobservedat date timestamp"""
+)
 
 STATUS_NAME = "occurrencestatus"
 PRESENCE_NAMES = _set(
@@ -85,7 +107,11 @@ OTHER_WORDS = OTHER_SUBJECTS | _set(
     ecosystem environment substrate vegetation landcover landuse land forest urban burned grazed
     site plot transect station locality location place area park reserve region country countrycode
     state province county island train training test fold extrude tessellate visibility
-    deficit frost solar radiation hillshade ice salinity bearing offset error"""
+    deficit frost solar radiation hillshade ice salinity bearing offset error
+    repatriated sequenced cluster marine brackish freshwater terrestrial dropped reported complete
+    summary flagged val equ zer cap cen sea otl gbf inst dpl urb visible exotic
+    recorder municipality district town city village continent datum url link file
+    individual sensor tag"""
 )
 
 PRESENT = _set("present presence detected observed found seen occupied presente presencia")

@@ -1,12 +1,14 @@
 """Absences, species and coordinates, in the columns and notations that people use."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 from osgeo import gdal
+from qgis.core import QgsProcessingException
 from record_support import PRESENCES, RECORDS, points, refused
-from support import climate, refusal, rows, run, write_layers, write_text
+from support import climate, refusal, rows, run, write_layers, write_records, write_text
 
 SITES = [("Aus bus", round(10.05 + 0.1 * step, 2), 48.55) for step in range(12)]
 SURVEY = PRESENCES + [(*site, "absent") for site in SITES]
@@ -65,6 +67,9 @@ def test_absences_in_point_layers(name, column):
         ("result", "y", "n"),
         ("V4", 1, 0),
         ("Befund", "present", "absent"),
+        ("Kartierung", 1, 0),
+        ("answer", "Yes", "No"),
+        ("AusBus", "TRUE", "FALSE"),
     ],
     ids=str,
 )
@@ -101,6 +106,11 @@ def test_visits_that_found_no_species_need_no_parameter():
     assert [fate for *_, fate in points(path)] == ["used", "no species", "no species"]
 
 
+def test_zeros_are_found_below_many_ones():
+    lines = [f"a,11,48,{flag}" for flag in [1] * 2000 + [0]]
+    assert "'answer'" in refused(write_text("a.csv", "\n".join(["species,x,y,answer", *lines])))
+
+
 def test_zeros_are_found_after_many_different_counts():
     lines = [f"a,11,48,{count}" for count in [*range(1, 7000), 0, 0]]
     assert "'count'" in refused(write_text("a.csv", "\n".join(["species,x,y,count", *lines])))
@@ -113,6 +123,9 @@ def test_zeros_are_found_after_many_different_counts():
         ("hasCoordinate,hasGeospatialIssues", "true,false", "false,true"),
         ("captive_cultivated,coordinates_obscured", "false,true", "true,false"),
         ("verified", 1, 0),
+        ("repatriated,isSequenced,isInCluster", "true,false,true", "false,true,false"),
+        (".val,.sea,.summary", "TRUE,TRUE,TRUE", "FALSE,FALSE,FALSE"),
+        ("Datum,Jahrgang", "3.4.2020,0.5", "12-Jan-2021,1.5"),
         ("num_identification_agreements", 2, 0),
         ("flowers_present", "yes", "no"),
         ("individualCount", 2, ""),
@@ -165,21 +178,26 @@ def test_other_headers_for_the_species(header):
         ("identification", None),
         ("common_name", {"Aus bus": "Wren", "Cus bus": "Robin"}),
         ("species_id", {"Aus bus": 1, "Cus bus": 2}),
+        ("Kuerzel", {"Aus bus": "AUBU", "Cus bus": "CUBU"}),
+        ("group", {"Aus bus": "nz01", "Cus bus": "nz02"}),
+        ("id", {"Aus bus": "a", "Cus bus": "b"}),
+        ("AOU", {"Aus bus": 4980, "Cus bus": 7610}),
     ],
 )
 def test_species_are_never_pooled_unasked(header, names):
     path = named(header, names)
     message = refused(path)
     assert f"'{header}'" in message
+    assert "SPECIES_FIELD" in message
     assert "ONE_SPECIES" in message
     assert len({point[0] for point in points(path, SPECIES_FIELD=header)}) == 2
     assert {point[0] for point in points(path, ONE_SPECIES=True)} == {"all records"}
 
 
-def species_in(names):
+def species_in(names, **parameters):
     lines = [f'"{name}",11,48' for name in names]
     path = write_text("a.csv", "\n".join(["scientificName,lon,lat", *lines]))
-    return [point[0] for point in points(path)]
+    return [point[0] for point in points(path, **parameters)]
 
 
 def test_authors_do_not_split_a_species():
@@ -206,11 +224,58 @@ def test_different_taxa_stay_apart():
     assert len(set(species_in(names))) == len(names)
 
 
-def test_a_species_can_be_chosen_with_its_author():
-    path = named("species", {"Aus bus": "Aus bus L.", "Cus bus": "Cus bus Pax"})
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("Aus bus", "Aus bus Borneo"),
+        ("Aus bus Sri Lanka", "Aus bus Sumatra"),
+        ("Aus bus (Java)", "Aus bus L."),
+        ("Aus_bus_Alps", "Aus_bus_Jura"),
+    ],
+    ids=str,
+)
+def test_a_word_that_may_be_a_place_or_an_author_is_asked_about(names):
+    with pytest.raises(QgsProcessingException, match=f"{re.escape(names[0])}.*NAME_SUFFIX"):
+        species_in(names)
+    assert species_in(names, NAME_SUFFIX="author") == ["Aus bus"] * 2
+    assert len(set(species_in(names, NAME_SUFFIX="label"))) == 2
+
+
+def test_a_plain_author_that_is_known_from_elsewhere_or_joins_nothing_is_not_asked_about():
+    names = ["Aus bus", "Aus bus Slik", "Cus dus (Pax) Slik", "Eus fus Whitmore"]
+    assert species_in(names) == ["Aus bus", "Aus bus", "Cus dus", "Eus fus"]
+
+
+def chosen(names, species, **parameters):
+    path = named("species", dict(zip(["Aus bus", "Cus bus"], names)))
     given = {"PREDICTORS": write_layers("now", climate()), "OCCURRENCES": path, "MIN_CELLS": 999}
-    table = run("nullmodeltest", **given, SPECIES="Cus bus Pax")["OUTPUT"]
-    assert [row["species"] for row in rows(table)] == ["Cus bus"]
+    table = run("nullmodeltest", **given, SPECIES=species, **parameters)["OUTPUT"]
+    return [row["species"] for row in rows(table)]
+
+
+@pytest.mark.parametrize("name", ["Aus bus", "Aus bus Borneo"])
+def test_a_population_can_be_chosen(name):
+    assert chosen(["Aus bus", "Aus bus Borneo"], name, NAME_SUFFIX="label") == [name]
+
+
+@pytest.mark.parametrize("typed", ["Macaranga lowi", "macarnga_lowii", "lowii"])
+def test_a_mistyped_species_gets_the_nearest_names(typed):
+    names = [f"Shorea sp. {number}" for number in range(40)] + ["Macaranga lowii"]
+    message = refused(write_records("a.csv", [(name, 11, 48) for name in names]), SPECIES=typed)
+    assert "'Macaranga lowii'" in message
+    assert "Shorea" not in message
+
+
+def test_a_species_can_be_chosen_with_its_author():
+    assert chosen(["Aus bus L.", "Cus bus Pax"], "Cus bus Pax") == ["Cus bus"]
+
+
+def test_records_that_are_less_certain_than_a_cell_is_wide_are_counted():
+    # At 48 degrees north, a tenth of a degree is 7,463 m.
+    lines = [f"a,11,48,{metres}" for metres in (30, 7400, 7500, "1e5", "", "unknown", "5-10")]
+    path = write_text("a.csv", "\n".join(["species,x,y,coordinateUncertaintyInMeters", *lines]))
+    log = run("messmap", PREDICTORS=write_layers("now", climate()), OCCURRENCES=path)["log"]
+    assert "3 give no uncertainty and 2 are less certain than a cell is wide (7,463 m)" in log
 
 
 def test_inaturalists_subspecies_count_for_their_species():

@@ -1,0 +1,110 @@
+"""How uncertain each record's place is, and in which year it was made."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from ...core.arrays import Flags, Floats
+from ...core.errors import NicheCheckError
+from . import vocabulary
+from .columns import Column, decimal, listed, plain, require_column
+
+OBSCURED_METRES = 22_000
+"""iNaturalist moves an obscured record to a random place in a cell of 0.2 degrees."""
+UNREADABLE = -1.0
+_LENGTH = re.compile(r"(?:±|\+/?-)?\s*(-?\d*[.,]?\d+(?:e[+-]?\d+)?)\s*(k?)(?:m|met(?:er|re)s?)?")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}(?!\d)")
+_YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?=[01]\d[0-3]\d(?!\d)|\D|$)")
+
+
+def uncertainty_positions(header: Sequence[str], chosen: str = "") -> list[int]:
+    """The chosen column, else all that have a usual name."""
+    return _positions(header, chosen, vocabulary.UNCERTAINTY_NAMES + vocabulary.OBSCURED_NAMES)
+
+
+def date_positions(header: Sequence[str], chosen: str = "") -> list[int]:
+    """The chosen column, else all that have a usual name, the most trusted first."""
+    return _positions(header, chosen, vocabulary.DATE_NAMES)
+
+
+def uncertainties(columns: Iterable[Column], rows: int, parameter: str = "") -> Floats:
+    """The largest of each record's uncertainties in metres, or NaN.
+
+    A cell that cannot be read is an error if there is a `parameter` to choose another column.
+    """
+    metres = np.full(rows, np.nan)
+    for column in columns:
+        in_km = re.search(r"km\W*$|kilomet", column.name, re.IGNORECASE)
+        read = _obscured if plain(column.name) in vocabulary.OBSCURED_NAMES else metres_of
+        values = _values(
+            column,
+            (lambda text: metres_of(text, 1000)) if in_km else read,
+            parameter and f"Write metres as plain numbers, or choose a column in {parameter}.",
+        )
+        metres = np.fmax(metres, values)
+    return metres
+
+
+def years(columns: Iterable[Column], rows: int, parameter: str = "") -> Floats:
+    """Each record's year by the first column that has one, or NaN."""
+    found = np.full(rows, np.nan)
+    advice = parameter and f"Write years with four digits, or choose a column in {parameter}."
+    for column in columns:
+        found = np.where(np.isnan(found), _values(column, year_of, advice, np.isnan(found)), found)
+    return found
+
+
+def metres_of(text: str, unit: float = 1) -> float:
+    """A length. Negative numbers are codes for an unknown one, and 1,000 is ambiguous.
+
+    >>> [metres_of(text) for text in ("30", "2,5 km", "1e+05", "NA", "-9999", "1,000")]
+    [30.0, 2500.0, 100000.0, nan, nan, -1.0]
+    """
+    if not any(map(str.isdigit, text)):
+        return math.nan
+    match = _LENGTH.fullmatch(text.casefold())
+    if not match or _THOUSANDS.match(match[1]):
+        return UNREADABLE
+    value = decimal(match[1]) * (1000 if match[2] else 1 if "m" in text.casefold() else unit)
+    return value if value >= 0 else math.nan
+
+
+def year_of(text: str) -> float:
+    """The year of a date in any order, or the first year of a period.
+
+    >>> [year_of(text) for text in ("2001-02-03T10:15", "3.2.2001", "20010203", "2001/2004")]
+    [2001.0, 2001.0, 2001.0, 2001.0]
+    >>> [year_of(text) for text in ("s.d.", "0", "9999", "3/2/01")]
+    [nan, nan, nan, -1.0]
+    """
+    if re.fullmatch(r"[\D0]*|-?9{3,4}(?:\D.*)?|-1", text):
+        return math.nan
+    match = _YEAR.search(text)
+    return float(match[0]) if match else UNREADABLE
+
+
+def _obscured(text: str) -> float:
+    return OBSCURED_METRES if text.casefold() in (*vocabulary.YES, "1") else math.nan
+
+
+def _positions(header: Sequence[str], chosen: str, names: Sequence[str]) -> list[int]:
+    if chosen:
+        return [require_column(header, chosen)]
+    return [at for name in names for at, title in enumerate(map(plain, header)) if title == name]
+
+
+def _values(
+    column: Column, read: Callable[[str], float], advice: str, needed: Flags | None = None
+) -> Floats:
+    texts, codes = column.texts, column.codes
+    values = np.array([read(text) for text in texts], float)[codes]
+    unreadable = values == UNREADABLE
+    faults = np.unique(codes[unreadable if needed is None else unreadable & needed])
+    if advice and len(faults):
+        shown = listed([texts[code] for code in faults], 3)
+        raise NicheCheckError(f"the column '{column.name}' has {shown}. {advice}")
+    return np.where(unreadable, np.nan, values)
