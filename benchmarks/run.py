@@ -10,6 +10,7 @@ if __name__ == "__main__":
     harness.link_package()
     harness.start_qgis()
     import ratios
+    import thinning
     import workloads
 
     usual = [ratios.fits, ratios.purv, ratios.projection]
@@ -23,6 +24,7 @@ if __name__ == "__main__":
             ratios.paper,
             workloads.algorithms,
             workloads.extremes,
+            thinning.million_records,
         ]
     }
     if set(sys.argv[1:]) - set(parts):

@@ -13,6 +13,7 @@ import numpy as np  # noqa: E402
 import peers  # noqa: E402
 from nichecheck import core  # noqa: E402
 from nichecheck.core.parallel.tasks import threads  # noqa: E402
+from thinning import thinning  # noqa: E402
 
 
 def agreement() -> None:
@@ -158,6 +159,6 @@ def power() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (agreement, calibration, power)}
+    parts = {part.__name__: part for part in (agreement, calibration, power, thinning)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import csv
+import itertools
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,17 +29,20 @@ from qgis.PyQt import QtCore
 
 from ...core.errors import NicheCheckError
 from ..gdal_errors import checked
-from .formats import FORMATS
+from ..records.tables import text_of
+from .formats import DATABASES, FORMATS
 
 DELIMITERS = {".csv": ",", ".tsv": "\t"}
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+FORMULA_STARTS = frozenset("=+-@\t\r")
+_NUMBER = re.compile(r"[-+][\d.,]*(?:[eE][-+]?\d+)?")
 
 
 @dataclass(frozen=True)
 class Rows:
     """A table to write. With a geometry type, each row ends with its QgsGeometry or None."""
 
-    columns: Mapping[str, type]
+    columns: Mapping[str, Any]
+    """Each is str, int or float, or the QgsField of a layer whose cells are passed on unchanged."""
     rows: Iterable[Sequence[Any]]
     geometry: str = "NoGeometry"
     crs: str = ""
@@ -53,13 +58,15 @@ class Rows:
             kinds = {str: types.String, int: types.Int, float: types.Double}
         fields = QgsFields()
         for name, kind in self.columns.items():
-            fields.append(QgsField(name, kinds[kind]))
+            field = QgsField(kind) if isinstance(kind, QgsField) else QgsField(name, kinds[kind])
+            field.setName(name)
+            fields.append(field)
         crs = QgsCoordinateReferenceSystem.fromWkt(self.crs)
         return fields, getattr(QgsWkbTypes.Type, self.geometry), crs
 
     def cells(self, heartbeat: Callable[[], None]) -> Iterator[tuple[list[Any], Any]]:
         """Each row's plain Python values, with None for NaN, and its last item."""
-        kinds = list(self.columns.values())
+        kinds = [kind if isinstance(kind, type) else _unchanged for kind in self.columns.values()]
         for number, row in enumerate(self.rows):
             if not number % 5000:
                 heartbeat()
@@ -91,7 +98,7 @@ def write_table(path: Path, table: Rows, heartbeat: Callable[[], None]) -> None:
     if suffix in DELIMITERS:
         _write_text(path, table, heartbeat)
         return
-    options = _options(path, path.name.partition(".")[0])
+    options = _options(path, path.name.partition(".")[0], table)
     if suffix == ".fgb":
         # The format has no place for a record without coordinates.
         table = replace(table, rows=(row for row in table.rows if row[-1]))
@@ -110,7 +117,7 @@ def write_table(path: Path, table: Rows, heartbeat: Callable[[], None]) -> None:
 
 def add_table(path: Path, name: str, table: Rows) -> str:
     """Write one table of a GeoPackage in place, and return the text that opens it."""
-    options = _options(path, name)
+    options = _options(path, name, table)
     if path.exists():
         options.actionOnExistingFile = (
             QgsVectorFileWriter.ActionOnExistingFile.CreateOrOverwriteLayer
@@ -119,11 +126,24 @@ def add_table(path: Path, name: str, table: Rows) -> str:
     return f"{path}|layername={name}"
 
 
-def _options(path: Path, name: str) -> Any:
+def _options(path: Path, name: str, table: Rows) -> Any:
     options = QgsVectorFileWriter.SaveVectorOptions()
     options.driverName, options.fileEncoding = FORMATS[path.suffix.lower()].driver, "UTF-8"
     options.layerName = name
+    if options.driverName in DATABASES:
+        # A user's column may have the name of the table's own key or geometry.
+        taken = {column.casefold() for column in table.columns}
+        usual = {"GPKG": ("fid", "geom"), "SQLite": ("ogc_fid", "geometry")}[options.driverName]
+        options.layerOptions = [
+            f"{option}={_numbered(column, taken)}"
+            for option, column in zip(("FID", "GEOMETRY_NAME"), usual)
+            if column in taken
+        ]
     return options
+
+
+def _numbered(name: str, taken: set[str]) -> str:
+    return next(f"{name}_{n}" for n in itertools.count(1) if f"{name}_{n}" not in taken)
 
 
 def _write_layer(path: Path, table: Rows, options: Any, heartbeat: Callable[[], None]) -> int:
@@ -143,14 +163,25 @@ def _write_text(path: Path, table: Rows, heartbeat: Callable[[], None]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter=DELIMITERS[path.suffix.lower()])
         shaped = table.geometry not in ("NoGeometry", "Point")
-        writer.writerow([*table.columns] + ["WKT"] * shaped)
+        writer.writerow(_as_texts(table.columns) + ["WKT"] * shaped)
         for cells, geometry in table.cells(heartbeat):
-            writer.writerow([*map(_as_text, cells)] + ([geometry.asWkt()] if shaped else []))
+            writer.writerow(_as_texts(cells) + ([geometry.asWkt()] if shaped else []))
 
 
-def _as_text(cell: Any) -> Any:
-    """An apostrophe keeps a spreadsheet from running a name as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+def _as_texts(cells: Iterable[Any]) -> list[str]:
+    """An apostrophe keeps a spreadsheet from running a name as a formula. A number needs none."""
+    return [
+        f"'{text}" if text[:1] in FORMULA_STARTS and not _is_number(text) else text
+        for text in map(text_of, cells)
+    ]
+
+
+def _is_number(text: str) -> bool:
+    return text == "-inf" or _NUMBER.fullmatch(text) is not None
+
+
+def _unchanged(cell: Any) -> Any:
+    return cell
 
 
 def point(x: float, y: float) -> QgsGeometry | None:
