@@ -21,6 +21,10 @@ REFERENCES = {
         "(2019) A new null model approach to quantify performance and significance for "
         "ecological niche models of species distributions. Journal of Biogeography 46: 1101-1111."
     ),
+    "Dormann et al. 2013": (
+        "Dormann, C.F. et al. (2013) Collinearity: a review of methods to deal with it and a "
+        "simulation study evaluating their performance. Ecography 36: 27-46."
+    ),
     "Elith et al. 2010": (
         "Elith, J., Kearney, M. & Phillips, S. (2010) The art of modelling "
         "range-shifting species. Methods in Ecology and Evolution 1: 330-342."
@@ -39,6 +43,11 @@ REFERENCES = {
         "Meyer, H. & Pebesma, E. (2021) Predicting into unknown space? Estimating the area of "
         "applicability of spatial prediction models. Methods in Ecology and Evolution 12: "
         "1620-1633."
+    ),
+    "Naimi et al. 2014": (
+        "Naimi, B., Hamm, N.A.S., Groen, T.A., Skidmore, A.K. & Toxopeus, A.G. (2014) Where is "
+        "positional uncertainty a problem for species distribution modelling? Ecography 37: "
+        "191-203."
     ),
     "Owens et al. 2013": (
         "Owens, H.L. et al. (2013) Constraints on interpretation of ecological niche models by "

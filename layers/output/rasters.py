@@ -89,6 +89,18 @@ class RasterWriter:
             if rows.stop % TILE == 0 or window.bottom == self._extent.bottom:
                 raster.FlushCache()
 
+    def name_classes(self, band: int, labels: Sequence[tuple[int, str]]) -> None:
+        """Write an attribute table, which unlike category names takes negative and large codes."""
+        table = gdal.RasterAttributeTable()
+        table.CreateColumn("value", gdal.GFT_Integer, gdal.GFU_MinMax)
+        table.CreateColumn("name", gdal.GFT_String, gdal.GFU_Name)
+        table.SetRowCount(len(labels))
+        for row, (code, name) in enumerate(labels):
+            table.SetValueAsInt(row, 0, code)
+            table.SetValueAsString(row, 1, name)
+        with checked(self._doing):
+            self._dataset.GetRasterBand(band + 1).SetDefaultRAT(table)
+
     def write_mask(self, window: Window, mask: Flags) -> None:
         """Write 1 and 0 in every cell of a window."""
         self.write(window, np.ones(window.shape, bool), mask.ravel())
