@@ -73,10 +73,10 @@ def file_sources(name: str, *, raster: bool, table: str | int = 0) -> list[Sourc
 def _raster_files(name: str) -> set[str]:
     files, waiting, opened = {name}, [name], set()
     while waiting:
-        own = waiting.pop()
-        if Path(own).resolve() not in opened:
-            opened.add(Path(own).resolve())
-            driver, listed = _listing(own, gdal.OF_RASTER)
+        current = waiting.pop()
+        if Path(current).resolve() not in opened:
+            opened.add(Path(current).resolve())
+            driver, listed = _listing(current, gdal.OF_RASTER)
             files.update(listed)
             if driver == "VRT":
                 waiting += listed
@@ -104,4 +104,6 @@ def _table_name(name: str, table: str | int) -> str:
 def _on_disk(name: str) -> str:
     """The archive, for a file inside one."""
     path = Path(re.sub(r"^(/vsi(zip|gzip|tar)/)+|[{}]", "", name) if "/vsi" in name else name)
-    return str(next((own for own in (path, *path.parents) if os.path.isfile(own)), path))
+    return str(
+        next((candidate for candidate in (path, *path.parents) if os.path.isfile(candidate)), path)
+    )

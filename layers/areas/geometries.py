@@ -73,8 +73,8 @@ def read_geometries(
                 geometry = _to_ogr(part)
                 if transformer:
                     # A straight edge bends in another CRS, so it needs vertices along the way.
-                    own = part.boundingBox()
-                    step = min(max(own.width(), own.height()) / 200, (box[2] - box[0]) / 2000)
+                    bounds = part.boundingBox()
+                    step = min(max(bounds.width(), bounds.height()) / 200, (box[2] - box[0]) / 2000)
                     geometry.Segmentize(step or 1)
                     geometry = transformer.Transform(geometry)
                 left, right, bottom, top = geometry.GetEnvelope()
@@ -119,7 +119,7 @@ def _parts(geometry: QgsGeometry) -> list[QgsGeometry]:
         return []
     if not geometry.isMultipart():
         return [geometry]
-    return [part for own in geometry.asGeometryCollection() for part in _parts(own)]
+    return [part for member in geometry.asGeometryCollection() for part in _parts(member)]
 
 
 def likely_crs(points: Floats, grid: Grid) -> str:

@@ -50,7 +50,7 @@ def common_grid(bands: Sequence[Band], warp: bool, note: Note) -> Grid:
         if not windows[band.grid]:
             note(f"Layer '{band.name}' was resampled to the common grid by nearest neighbour.")
             continue
-        parts = [overlap & own for own in windows[band.grid] if (overlap & own).size]
+        parts = [overlap & window for window in windows[band.grid] if (overlap & window).size]
         if not parts:
             raise NicheCheckError(
                 f"Layer '{band.name}' ({band.grid}) does not overlap the other layers ({grid}). "
@@ -58,7 +58,7 @@ def common_grid(bands: Sequence[Band], warp: bool, note: Note) -> Grid:
             )
         tops, lefts, bottoms, rights = zip(*parts)
         overlap = Window(min(tops), min(lefts), max(bottoms), max(rights))
-    if any(own and other.window.shape != overlap.shape for other, own in windows.items()):
+    if any(placed and other.window.shape != overlap.shape for other, placed in windows.items()):
         note(f"The layers differ in extent, so their overlap is used: {grid.crop(overlap)}.")
     return grid.crop(overlap)
 

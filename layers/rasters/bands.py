@@ -111,7 +111,7 @@ def _bands_of(layer: Raster) -> list[Band]:
     rasters = {
         number + 1: dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)
     }
-    alpha = next((number for number, own in rasters.items() if number > 1 and _is_alpha(own)), 0)
+    alpha = next((number for number, band in rasters.items() if number > 1 and _is_alpha(band)), 0)
     rasters.pop(alpha, None)
     bands = []
     for number, band in rasters.items():
@@ -150,12 +150,14 @@ def _variables_of(layer: Raster, dataset: gdal.Dataset) -> list[Band]:
         for source, _ in dataset.GetSubDatasets()
         if not _NOT_A_MAP.search(source)
     ]
-    maps = [own for own in sources if open_source(own).GetGeoTransform(can_return_null=True)]
+    maps = [
+        source for source in sources if open_source(source).GetGeoTransform(can_return_null=True)
+    ]
     if not maps:
         raise NicheCheckError(
             f"'{_stem(layer)}' has no variable on a regular grid. Run 'Warp (reproject)' on it."
         )
-    return [band for own in maps for band in _bands_of(Raster(own, crs=layer.crs or None))]
+    return [band for source in maps for band in _bands_of(Raster(source, crs=layer.crs or None))]
 
 
 def _variable_name(layer: Raster, dataset: gdal.Dataset) -> str:
@@ -195,7 +197,7 @@ def _grid_of(dataset: gdal.Dataset, wkt: str | None, name: str) -> tuple[Grid, b
     if turn_x or turn_y or width < 0:
         raise NicheCheckError(f"Layer '{name}' is rotated. Run 'Warp (reproject)' on it first.")
     if wkt is None:
-        own = dataset.GetSpatialRef()
-        wkt = own.ExportToWkt(["FORMAT=WKT2_2018"]) if own else ""
+        reference = dataset.GetSpatialRef()
+        wkt = reference.ExportToWkt(["FORMAT=WKT2_2018"]) if reference else ""
     grid = Grid(west, north + max(height, 0) * rows, width, abs(height), rows, columns, wkt)
     return grid, height < 0

@@ -20,7 +20,9 @@ def read_labels(band: gdal.Band) -> Labels:
         _flag_names(band),
     ):
         if any(map(_LETTER.search, named.values())):
-            return tuple(sorted((code, own.strip()) for code, own in named.items() if own.strip()))
+            return tuple(
+                sorted((code, name.strip()) for code, name in named.items() if name.strip())
+            )
     return ()
 
 
@@ -44,7 +46,9 @@ def _table_names(table: gdal.RasterAttributeTable | None) -> dict[int, str]:
     if not texts or (not codes and table.GetColOfUsage(gdal.GFU_Min) >= 0):
         return {}
     name = min(texts, key=lambda column: table.GetUsageOfCol(column) != gdal.GFU_Name)
-    code = min(codes, key=lambda own: table.GetUsageOfCol(own) != gdal.GFU_MinMax, default=None)
+    code = min(
+        codes, key=lambda column: table.GetUsageOfCol(column) != gdal.GFU_MinMax, default=None
+    )
     return {
         row if code is None else table.GetValueAsInt(row, code): table.GetValueAsString(row, name)
         for row in range(table.GetRowCount())

@@ -108,8 +108,8 @@ def words(name: str) -> Words:
     """
     return tuple(
         word
-        for own in _WORD.findall(name.casefold())
-        for word in (str(int(own)) if own.isdecimal() else SYNONYMS.get(own, own)).split()
+        for part in _WORD.findall(name.casefold())
+        for word in (str(int(part)) if part.isdecimal() else SYNONYMS.get(part, part)).split()
     )
 
 
@@ -134,11 +134,11 @@ def variable(name: str) -> Words:
     return () if all(map(str.isdecimal, words(text))) else words(text)
 
 
-def quantities(own: Words) -> set[str]:
+def quantities(terms: Words) -> set[str]:
     """What a variable measures, as far as its words are known."""
-    if own[:1] == ("bio",) and own[1:2] and own[1].isdecimal():
-        return {"temp" if int(own[1]) <= LAST_TEMPERATURE_BIOCLIM else "prec"}
-    return {QUANTITIES[word] for word in own if word in QUANTITIES}
+    if terms[:1] == ("bio",) and terms[1:2] and terms[1].isdecimal():
+        return {"temp" if int(terms[1]) <= LAST_TEMPERATURE_BIOCLIM else "prec"}
+    return {QUANTITIES[word] for word in terms if word in QUANTITIES}
 
 
 def stack_of(name: str) -> Words:

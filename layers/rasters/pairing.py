@@ -51,18 +51,18 @@ def pair_layers(
             raise NicheCheckError(f"Pairing by order needs equally many layers. {listing}")
         found.update(zip(ours, theirs))
         if faults := [
-            f"'{training[own]}' with '{projection[other]}'"
-            for own, other in zip(ours, theirs)
-            if named.get(own, other) != other or _contradict(training[own], projection[other])
+            f"'{training[index]}' with '{projection[other]}'"
+            for index, other in zip(ours, theirs)
+            if named.get(index, other) != other or _contradict(training[index], projection[other])
         ]:
             raise NicheCheckError(
                 f"The names contradict PAIR_BY 'order', which would pair {', '.join(faults)}. "
                 f"{listing} Set PAIR_BY to 'name', reorder the layers, or name pairs in PARTNERS."
             )
     elif faults := [
-        f"'{training[own]}' {'is ambiguous' if own in doubtful else 'has no partner'}"
-        for own in ours
-        if own not in named
+        f"'{training[index]}' {'is ambiguous' if index in doubtful else 'has no partner'}"
+        for index in ours
+        if index not in named
     ]:
         raise NicheCheckError(
             f"The projection layers cannot be paired by name: {'; '.join(faults)}. {listing} "
@@ -82,11 +82,11 @@ def _explicit(
             raise NicheCheckError(
                 f"PARTNERS has '{pair}'. Write each pair as 'training name=projection name'."
             )
-        own = position_of(ours, training, "PARTNERS")
+        index = position_of(ours, training, "PARTNERS")
         other = position_of(theirs, projection, "PARTNERS")
-        if own in found or other in found.values():
+        if index in found or other in found.values():
             raise NicheCheckError(f"PARTNERS uses a layer of '{pair}' twice.")
-        found[own] = other
+        found[index] = other
     return found
 
 
@@ -101,7 +101,7 @@ def _by_name(
         waiting = [(index, key) for index, key in enumerate(ours) if index not in found]
         uses = Counter(key for _, key in waiting)
         for index, key in waiting:
-            partners = [other for other, own in free if key and own == key]
+            partners = [other for other, candidate in free if key and candidate == key]
             if partners and (len(partners) > 1 or uses[key] > 1):
                 doubtful.add(index)
             elif partners and index not in doubtful:
@@ -136,7 +136,7 @@ def _without_shared_words(training: Sequence[str], projection: Sequence[str]) ->
     if any(map(quantities, ours)):
         return ours, theirs
     whole = [*map(variable, projection)]
-    if any(own and own in whole for own in ours):
+    if any(trimmed and trimmed in whole for trimmed in ours):
         return ours, whole
     return [*map(variable, training)], theirs
 
@@ -169,10 +169,15 @@ def _contradict(first: str, second: str) -> bool:
     )
 
 
-def _facts(own: Words) -> tuple[set[str], ...]:
+def _facts(terms: Words) -> tuple[set[str], ...]:
     """A variable's quantities, its statistics, its bioclimatic number and its month."""
-    numbers = {word for word in own if word.isdecimal()}
-    if own[:1] == ("bio",):
-        return quantities(own), set(), numbers, set()
-    monthly = quantities(own) & {"temp", "prec"} and all(0 < int(n) <= 12 for n in numbers)
-    return quantities(own), set(STATISTICS.intersection(own)), set(), numbers if monthly else set()
+    numbers = {word for word in terms if word.isdecimal()}
+    if terms[:1] == ("bio",):
+        return quantities(terms), set(), numbers, set()
+    monthly = quantities(terms) & {"temp", "prec"} and all(0 < int(n) <= 12 for n in numbers)
+    return (
+        quantities(terms),
+        set(STATISTICS.intersection(terms)),
+        set(),
+        numbers if monthly else set(),
+    )

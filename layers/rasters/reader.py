@@ -39,14 +39,14 @@ class Reader:
         for place in self._places:
             part = window & place
             if part.size:
-                own = part.moved(-place.top, -place.left)
+                in_file = part.moved(-place.top, -place.left)
                 with checked(f"read '{band.name}'"):
-                    stored = read_window(self._dataset.GetRasterBand(band.number), own)
+                    stored = read_window(self._dataset.GetRasterBand(band.number), in_file)
                     present = ~band.nodata.find(stored, partial(self._is_fill, band))
                     if band.alpha:
-                        present &= read_window(self._dataset.GetRasterBand(band.alpha), own) > 0
+                        present &= read_window(self._dataset.GetRasterBand(band.alpha), in_file) > 0
                     if band.masked:
-                        present &= read_window(self._mask(band), own) > 0
+                        present &= read_window(self._mask(band), in_file) > 0
                 has_data[part.within(window)], out[part.within(window)] = present, stored
         if (band.scale, band.offset) != (1, 0):
             np.multiply(out, band.scale, out=out, where=has_data)

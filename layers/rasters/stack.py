@@ -103,7 +103,7 @@ class Stack:
 
     def check_classes(self, codes: Sequence[Floats]) -> None:
         """Raise if the categorical bands have too many codes between them."""
-        counts = {self.names[index]: len(own) for index, own in zip(self.categorical, codes)}
+        counts = {self.names[index]: len(found) for index, found in zip(self.categorical, codes)}
         most = max(counts, key=counts.__getitem__, default="")
         replace(
             limits.CLASSES,

@@ -37,13 +37,13 @@ def unit_changes(training: Stack, projection: Stack) -> list[str]:
     if ours.shape[1] < FEWEST_CELLS:
         return []
     found = []
-    for band, name, partner, own, other in zip(
+    for band, name, partner, values, other in zip(
         training.bands, training.names, projection.names, ours, theirs
     ):
         could_be_temperature = quantities(variable(name)) <= {"temp"}
-        if not band.categorical and (change := relation(own, other, could_be_temperature)):
+        if not band.categorical and (change := relation(values, other, could_be_temperature)):
             found.append(
-                f"'{name}' is {own.min():.4g} to {own.max():.4g} where '{partner}' is "
+                f"'{name}' is {values.min():.4g} to {values.max():.4g} where '{partner}' is "
                 f"{other.min():.4g} to {other.max():.4g}, which looks like {change}."
             )
     return found
@@ -87,13 +87,13 @@ def looks_rescaled(training: Floats, projection: Floats) -> bool:
 
 def _temperature_scales(training: Floats, projection: Floats, correlation: float) -> str:
     """Two scales on which both layers are the same earthly temperatures."""
-    for (ours, own), (theirs, other) in permutations(SCALES.items(), 2):
-        first, second = (training - own[1]) / own[0], (projection - other[1]) / other[0]
+    for (ours, scale), (theirs, other) in permutations(SCALES.items(), 2):
+        first, second = (training - scale[1]) / scale[0], (projection - other[1]) / other[0]
         both = np.concatenate([first, second])
         spread, warming = second.std() / first.std(), abs(second.mean() - first.mean())
         if "Kelvin" in ours + theirs:
             fits = _within(spread, 2) and warming < 25 and correlation > 0.5
-        elif {own[0], other[0]} == {1, 1.8}:
+        elif {scale[0], other[0]} == {1, 1.8}:
             # Rainfall can grow by 1.8 too, but then along a line through 0, not through 32.
             celsius, fahrenheit = sorted((training, projection), key=np.std)
             at_zero = fahrenheit.mean() - celsius.mean() * fahrenheit.std() / celsius.std()
@@ -131,7 +131,7 @@ def _same_places(fine: Stack, coarse: Stack) -> tuple[Floats, Floats]:
 
 def _overlap(grid: Grid, other: Grid) -> Window:
     """Roughly the part of a grid that another covers."""
-    ours, theirs = (own.lattice().reshape(-1, 2) for own in (grid, other))
+    ours, theirs = (each.lattice().reshape(-1, 2) for each in (grid, other))
     covered = ours[_locate(ours, grid, other) != OFF_GRID]
     return _around(np.concatenate([grid.locate(covered), _locate(theirs, other, grid)]), grid)
 
