@@ -46,3 +46,9 @@ SPATIAL_POOL = Limit(
     "Narrow STUDY_AREA, give COLLECTIONS, or use coarser layers.",
 )
 MAPPED_MODELS = Limit(20_000, "species times RUNS", "Map fewer species at a time, or lower RUNS.")
+SCENARIOS = Limit(200, "scenarios", "Project onto fewer at a time.")
+TRAINING_VALUES = Limit(
+    12_000_000,
+    "training cells times predictors, over the models' novelty measures",
+    "Project fewer SPECIES at a time, or set NOVEL_CELLS to 'mask'.",
+)

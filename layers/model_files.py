@@ -7,8 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..core import limits
 from ..core.errors import NicheCheckError
 from ..core.saved.document import from_json
+from ..core.saved.jar_models import JarRun, Results, from_results, jar_models
+from ..core.saved.lambdas import from_lambdas
 from ..core.saved.models import SavedModels
 
 LARGEST_FILE = 100_000_000
@@ -18,9 +21,40 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(?![^.])", re.IGNORE
 
 
 def read_models(path: Path, heartbeat: Callable[[], None] = lambda: None) -> SavedModels:
-    """The models of a file."""
-    with _reading(path):
-        return from_json(_text(path), heartbeat)
+    """The models of a file, or of the jar's folder, for which its maxentResults.csv may stand."""
+    folder = jar_folder(path)
+    if folder is None:
+        with _reading(path):
+            return from_json(_text(path), heartbeat)
+    files = [path]
+    if path.suffix.lower() != ".lambdas" or path.is_dir():
+        files = sorted(file for file in folder.glob("[!.]*") if file.suffix.lower() == ".lambdas")
+    if not files:
+        raise NicheCheckError(
+            f"The folder '{folder}' has no .lambdas file. Give an output folder of maxent.jar, or "
+            "a file that was written as SAVED_MODELS."
+        )
+    limits.MAPPED_MODELS.check(len(files))
+    runs, results = [], Results()
+    for file in files:
+        heartbeat()
+        with _reading(file):
+            runs.append(JarRun(file.stem, *from_lambdas(_text(file))))
+    table = path if path.suffix.lower() == ".csv" else folder / "maxentResults.csv"
+    if table == path or table.is_file():
+        with _reading(table):
+            results = from_results(_text(table))
+    saved = jar_models(runs, results)
+    limits.PREDICTORS.check(len(saved.predictors))
+    return saved
+
+
+def jar_folder(path: Path) -> Path | None:
+    """The folder of the jar's files, if the path is one of them or that folder."""
+    if path.is_dir():
+        return path
+    is_results = path.suffix.lower() == ".csv" and "maxentresults" in path.name.lower()
+    return path.parent if is_results or path.suffix.lower() == ".lambdas" else None
 
 
 @contextmanager

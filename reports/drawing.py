@@ -85,6 +85,7 @@ def map_figure(
     *,
     width: float = 5.0,
     legend: bool = True,
+    legend_inches: float = LEGEND_INCHES,
     unit: str = "",
     records: Floats | None = None,
 ) -> bytes:
@@ -100,7 +101,7 @@ def map_figure(
     aspect = 1 / np.cos(middle) if picture.is_geographic else 1
     height = np.clip((width - 0.8) * aspect * (north - south) / (east - west), 1.5, width)
     has_bar = all(NUMBER.fullmatch(text) for *_, text in ramp)
-    beside = BAR_INCHES if has_bar else LEGEND_INCHES if legend else 0
+    beside = BAR_INCHES if has_bar else legend_inches if legend else 0
     (axes,) = plots(width + beside, height + 0.45, margins=(0.65, 0.3, 0.15 + beside, 0.15))
 
     stops, colours = [stop[0] for stop in ramp], np.array([to_rgb(stop[1]) for stop in ramp])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,9 @@ from ...core.errors import NicheCheckError
 from ...core.saved.document import to_json
 from ...core.saved.lambdas import to_lambdas
 from ...core.saved.models import Predictor, SavedModels, SavedSpecies
-from ...layers.model_files import LARGEST_FILE, file_names, read_models
+from ...layers.model_files import LARGEST_FILE, file_names, jar_folder, read_models
 from ...layers.rasters.stack import Stack
+from ...layers.records.taxa import species_key
 from ...reports.methods import software
 from ..framework import parameters as p
 from ..framework.job import Job
@@ -39,10 +41,13 @@ def destinations() -> list[Definition]:
 
 
 def lambdas_folder() -> Definition:
-    folder = QgsProcessingParameterFolderDestination(
-        "LAMBDAS", "Models for maxent.jar", None, True, False
-    )
-    return p.helped(folder, "A folder with a .lambdas file for each species and run.")
+    help_ = "A folder with a .lambdas file for each species and run."
+    return folder("LAMBDAS", "Models for maxent.jar", help_)
+
+
+def folder(name: str, label: str, help_: str) -> Definition:
+    """An optional folder output."""
+    return p.helped(QgsProcessingParameterFolderDestination(name, label, None, True, False), help_)
 
 
 def source(help_: str, *, optional: bool = False) -> Definition:
@@ -56,8 +61,46 @@ def source(help_: str, *, optional: bool = False) -> Definition:
 
 def read(job: Job) -> SavedModels:
     """The models of the input SAVED_MODELS."""
-    path = job.algorithm.parameterAsFile(job.parameters, "SAVED_MODELS", job.context)
-    return read_models(Path(path), job.heartbeat)
+    return read_models(_source(job), job.heartbeat)
+
+
+def _source(job: Job) -> Path:
+    return Path(job.algorithm.parameterAsFile(job.parameters, "SAVED_MODELS", job.context))
+
+
+def check_source_is_safe(job: Job, outputs: Outputs) -> None:
+    """Refuse to write .lambdas files among the jar's own."""
+    source = jar_folder(_source(job))
+    if source and "LAMBDAS" in outputs and outputs.folder("LAMBDAS").resolve() == source.resolve():
+        raise NicheCheckError("LAMBDAS would overwrite the models that are read. Choose another.")
+
+
+def chosen_species(job: Job, saved: SavedModels) -> list[SavedSpecies]:
+    """Those of SPECIES, in the file's order."""
+    typed = [name.strip() for name in job.text("SPECIES").split(";") if name.strip()]
+    if [name.lower() for name in typed] == ["all"]:
+        return list(saved.species)
+    if not typed:
+        species = saved.worth_projecting()
+        if not species:
+            raise NicheCheckError(
+                f"None of the {len(saved.species):,} saved species is significant. To project "
+                "them all the same, name them in SPECIES or set it to 'all'."
+            )
+        if left_out := len(saved.species) - len(species):
+            job.note(f"Left out, as not significant: {left_out:,} of the saved species.")
+        return species
+    names = {species_key(one.name): one.name for one in saved.species}
+    exact, wanted = {one.name for one in saved.species}, set()
+    for name in typed:
+        if name not in exact and species_key(name) not in names:
+            nearest = get_close_matches(species_key(name), names, n=5, cutoff=0)
+            raise NicheCheckError(
+                f"SPECIES names '{name}', which has no saved model. The nearest names are: "
+                f"{'; '.join(names[key] for key in nearest)}. Separate names with semicolons."
+            )
+        wanted.add(name if name in exact else names[species_key(name)])
+    return [one for one in saved.species if one.name in wanted]
 
 
 def wanted(job: Job, outputs: Outputs) -> bool:

@@ -82,7 +82,7 @@ def from_lambdas(text: str) -> tuple[Model, int, list[str]]:
     if not rows or constants["densityNormalizer"] <= 0:
         raise NicheCheckError("It is damaged: it needs features, and a densityNormalizer above 0.")
 
-    parsed = [(number, _feature(name, *numbers, number)) for number, name, numbers in rows]
+    parsed = [(number, _feature(number, name, *numbers)) for number, name, numbers in rows]
     ranges = {f.predictors[0]: (f.start, f.end) for _, f in parsed if f.kind == "linear"}
     classed = list(dict.fromkeys(f.predictors[0] for _, f in parsed if f.kind == "class"))
     for number, feature in parsed:
@@ -96,7 +96,7 @@ def from_lambdas(text: str) -> tuple[Model, int, list[str]]:
     return Model(function, scale), int(constants["numBackgroundPoints"]), classed
 
 
-def _feature(label: str, coefficient: float, low: float, high: float, line: int) -> Feature:
+def _feature(line: int, label: str, coefficient: float, low: float, high: float) -> Feature:
     if low > high:
         raise _damaged(line, "has a minimum above its maximum")
     if match := _THRESHOLD.fullmatch(label):

@@ -87,6 +87,16 @@ def mean_importance(species: Iterable[SavedSpecies]) -> dict[str, float]:
     }
 
 
+def widest_ranges(species: Iterable[SavedSpecies]) -> dict[str, Floats]:
+    """The lowest and the highest training value of each continuous predictor in any model."""
+    ends: dict[str, list[float]] = {}
+    for training, predictors in dict.fromkeys((one.training, one.predictors) for one in species):
+        ranges = training.only(predictors)
+        for name, *pair in zip(ranges.continuous, np.diag(ranges.low), np.diag(ranges.high)):
+            ends.setdefault(name, []).extend(pair)
+    return {name: np.array([min(values), max(values)]) for name, values in ends.items()}
+
+
 def training_ranges(background: Background) -> TrainingRanges:
     """The ranges over a background's cells."""
     return TrainingRanges.of(background.names, background.cells.values.T, list(background.classes))

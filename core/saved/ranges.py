@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Flags, Floats, Ints
 from ..novelty.moments import FLOAT32_STEP, Moments
 
 VALUES_AT_ONCE = 60_000
@@ -55,6 +55,27 @@ class TrainingRanges:
         continuous = tuple(names[row] for row in rows)
         return TrainingRanges(continuous, slopes, low - margin, high + margin, classes)
 
+    @staticmethod
+    def of_ends(ends: Sequence[tuple[str, tuple[float, float]]]) -> TrainingRanges:
+        """From each predictor's lowest and highest value alone, so that no pair is ever novel."""
+        lowest, highest = np.array([pair for _, pair in ends]).reshape(-1, 2).T
+        margin = FLOAT32_STEP * np.maximum(abs(lowest), abs(highest))
+        low, high = (np.full((len(ends), len(ends)), end) for end in (-np.inf, np.inf))
+        np.fill_diagonal(low, lowest - margin)
+        np.fill_diagonal(high, highest + margin)
+        return TrainingRanges(tuple(name for name, _ in ends), np.zeros_like(low), low, high, {})
+
+    @property
+    def has_pairs(self) -> bool:
+        """Whether the ranges of PURV are known."""
+        return bool(np.isfinite(self.low).all())
+
+    def with_pairs_of(self, cells: Floats) -> TrainingRanges:
+        """With the ranges of PURV taken from (continuous predictors, cells) values."""
+        found, alone = TrainingRanges.of(self.continuous, cells), np.eye(len(cells), dtype=bool)
+        low, high = np.where(alone, self.low, found.low), np.where(alone, self.high, found.high)
+        return replace(self, slopes=found.slopes, low=low, high=high)
+
     @property
     def predictors(self) -> tuple[str, ...]:
         """The continuous ones, then the categorical ones."""
@@ -74,10 +95,9 @@ class TrainingRanges:
 
     def classify(self, values: Mapping[str, Floats]) -> Ints:
         """For each cell 0 if it is familiar, 1 if novel by MESS only, 2 by PURV only, 3 by both."""
-        count, cells = len(self.continuous), len(values[self.predictors[0]])
-        mess, purv = np.zeros((2, cells), bool)
-        step = VALUES_AT_ONCE // max(count, 1)
-        for start in range(0, cells, step):
+        mess = self.has_unseen_class(values)
+        purv, step = np.zeros_like(mess), VALUES_AT_ONCE // max(len(self.continuous), 1)
+        for start in range(0, len(mess), step):
             run = slice(start, start + step)
             measured = np.array([values[name][run] for name in self.continuous], np.float64)
             for y, response in enumerate(measured):
@@ -87,6 +107,11 @@ class TrainingRanges:
                 mess[run] |= outside[y]
                 outside[y] = False
                 purv[run] |= outside.any(axis=0)
-        for name, codes in self.classes.items():
-            mess |= ~np.isin(values[name].astype(np.float32), codes)
         return mess + np.uint8(2) * purv
+
+    def has_unseen_class(self, values: Mapping[str, Floats]) -> Flags:
+        """The cells of a class that the training area lacks."""
+        unseen = np.zeros(len(next(iter(values.values()))), bool)
+        for name, codes in self.classes.items():
+            unseen |= ~np.isin(values[name].astype(np.float32), codes)
+        return unseen

@@ -26,6 +26,14 @@ SEQUENTIAL = ("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725")
 CLASS_COLOURS = ("#e9ecef", "#e69f00", "#0072b2", "#7b2d6e")
 NOVEL_CLASSES = ((0, "#b9d4e8", "familiar"), (1, "#d6402f", "novel"))
 YES_NO_COLOURS = ("#e9ecef", "#1b7f3b")
+MEASURE_COLOURS = ("#009e73", "#d55e00", "#56b4e9", "#1c2530")
+CHANGE_CLASSES = (
+    (0, "#e9ecef", "absent"),
+    (1, "#d55e00", "lost"),
+    (2, "#1b7f3b", "stable"),
+    (3, "#56b4e9", "gained"),
+    (4, "#8b8f94", "unknown"),
+)
 VERDICT_COLOURS = {"significant": "#0072b2", "not significant": "#e69f00", "not tested": "#888888"}
 
 Ramp = Sequence[tuple[float, str, str]]

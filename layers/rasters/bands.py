@@ -84,6 +84,11 @@ def read_bands(continuous: Sequence[Raster], categorical: Sequence[Raster] = ())
     ]
 
 
+def folder_and_name(layer: Raster) -> tuple[PurePath, str]:
+    """Where a layer's file lies, and what the user calls the layer."""
+    return _path(layer).parent, _own_name(layer) or _stem(layer)
+
+
 def _path(layer: Raster) -> PurePath:
     source = layer.source.partition("|option:")[0]
     variable = _VARIABLE.fullmatch(source)

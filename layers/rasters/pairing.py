@@ -72,6 +72,14 @@ def pair_layers(
     return [{**named, **found}[index] for index in range(len(training))]
 
 
+def partners_by_name(
+    training: Sequence[str], projection: Sequence[str], partners: Sequence[str] = ()
+) -> tuple[dict[int, int], set[int]]:
+    """As `pair_layers`, for those that have a partner; and the layers that are ambiguous."""
+    given = _explicit(distinct(training), distinct(projection), partners)
+    return _by_name(training, projection, given)
+
+
 def _explicit(
     training: Sequence[str], projection: Sequence[str], partners: Sequence[str]
 ) -> dict[int, int]:

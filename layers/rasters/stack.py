@@ -69,8 +69,10 @@ class Stack:
             yield self.read(window, region)
         progress(1)
 
-    def read(self, window: Window, region: Region | None = None) -> Block:
-        """Read one window."""
+    def read(
+        self, window: Window, region: Region | None = None, more_in_row: bool = False
+    ) -> Block:
+        """Read one window. If more of its row follow, files that are stored by rows stay cached."""
         inside = region.mask(window) if region else np.ones(window.shape, bool)
         valid = inside.copy()
         with_data = np.zeros(len(self.bands), int)
@@ -80,7 +82,8 @@ class Stack:
             with_data[index] = np.count_nonzero(has_data & inside)
             valid &= has_data
         for reader in self._readers.values():
-            reader.release(window)
+            if not (more_in_row and reader.striped):
+                reader.release(window)
         values = values.reshape(len(self.bands), -1)
         if not valid.all():
             values = values.take(np.flatnonzero(valid), axis=1)

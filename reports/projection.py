@@ -1,0 +1,390 @@
+"""The report on saved models under scenarios: richness, winners and losers, and novelty."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..core.saved.jar_models import JAR
+from ..core.saved.models import SavedModels
+from ..core.saved.novelty import MEASURE_NAMES
+from ..core.saved.projection import Projector
+from ..core.saved.range_change import RangeChange
+from ..layers.output.styles import CHANGE_CLASSES, Ramp, sequential
+from . import projection_figures as figures
+from .drawing import Picture, map_figure
+from .methods import cited_in, software
+from .page import Page, percent
+
+PICTURED_SCENARIOS, PICTURED_SPECIES = 4, 3
+RICHNESS_SCENARIOS = 8
+"""The most scenarios whose richness is pictured, or that get a column each."""
+LISTED_ROWS = 1000
+SMALL = 3.0
+"""Inches across a map in a gallery."""
+THRESHOLD_WORDS = {
+    "max_sss": "the threshold that maximises the sum of training sensitivity and specificity",
+    "p10_presence": "the 10th percentile of the training presences",
+    "min_presence": "the lowest training presence",
+}
+MEASURE_SOURCES = {
+    "exdet": " (Mesgaran et al. 2014)",
+    "mop": " (Owens et al. 2013)",
+    "shape": " (Velazco et al. 2024)",
+    "aoa": " (Meyer & Pebesma 2021)",
+}
+
+
+@dataclass(frozen=True)
+class ScenarioResult:
+    """All species in one scenario."""
+
+    name: str
+    comparable: bool
+    changes: Sequence[RangeChange]
+    area_km2: float
+    novel_shares: Floats
+    """For each species, the share of that area that is novel by MESS or PURV."""
+    pictures: Mapping[tuple[str, int], Picture]
+    """By kind and species."""
+
+    def column(self, figure: str) -> Floats:
+        """One figure of every species."""
+        return np.array([getattr(change, figure) for change in self.changes])
+
+    def total(self, figure: str) -> float:
+        """Its sum over the species that have it."""
+        return float(np.nansum(self.column(figure)))
+
+
+@dataclass(frozen=True)
+class ProjectionRun:
+    """The settings of a projection."""
+
+    saved: SavedModels
+    projector: Projector
+    threshold: str
+    form: str
+    novel_cells: str
+    grid: str
+    notes: Sequence[str]
+    heartbeat: Callable[[], None]
+
+    @property
+    def novel_by(self) -> str:
+        """The measures behind the novel areas."""
+        has_pairs = all(rule.ranges.has_pairs for rule in self.projector.rules)
+        return "MESS or PURV" if has_pairs else "MESS"
+
+
+def projection_report(run: ProjectionRun, results: Sequence[ScenarioResult]) -> str:
+    """The page. The baseline comes first among the results."""
+    page = Page("Projection of saved models", _verdict(run, results), run.notes)
+    compared = [result for result in results[1:] if result.comparable]
+    _add_scenarios(page, run, results)
+    if _has_ranges(results):
+        _add_richness(page, run, results[0], compared)
+        _add_winners_and_losers(page, run, results[0], compared)
+        _add_ranges(page, run, results)
+    _add_novelty(page, run, results)
+    _add_species_maps(page, run, results)
+    methods = _methods(run, results)
+    return page.finish(methods, cited_in(methods))
+
+
+def _has_ranges(results: Sequence[ScenarioResult]) -> bool:
+    return bool(np.isfinite(results[0].column("range_km2")).any())
+
+
+def _subject(run: ProjectionRun) -> str:
+    species = run.projector.species
+    if len(species) == 1:
+        return species[0].name
+    significant = all(one.significant for one in species)
+    return f"{len(species):,} {'significant ' if significant else ''}species"
+
+
+def _verdict(run: ProjectionRun, results: Sequence[ScenarioResult]) -> str:
+    today, *others = results
+    count = len(others)
+    onto = f" and {count} scenario{'s' if count > 1 else ''}" if others else ""
+    sentences = [f"Projected: {_subject(run)}, onto the baseline{onto}."]
+    if _has_ranges(results):
+        median = np.nanmedian(today.column("range_km2"))
+        sentences.append(
+            f"In the baseline the {'median ' if len(today.changes) > 1 else ''}range is "
+            f"{_km2(median)} km², which is {percent(median, today.area_km2)} of the area."
+        )
+    changed = [result for result in others if _median_change(result) is not None]
+    if len(changed) > 2:
+        changed.sort(key=lambda result: _median_change(result) or 0.0)
+        sentences.append("The worst and the best scenario follow.")
+        changed = [changed[0], changed[-1]]
+    sentences += [_outlook(run, result) for result in changed]
+    return " ".join(sentences)
+
+
+def _outlook(run: ProjectionRun, result: ScenarioResult) -> str:
+    changes, median = result.column("change_percent"), _signed(_median_change(result))
+    text = f"In '{result.name}' the range changes by {median}"
+    if len(changes) > 1:
+        text = (
+            f"In '{result.name}' the ranges of {(changes < 0).sum():,} species shrink and those of "
+            f"{(changes > 0).sum():,} grow, with a median change of {median}"
+        )
+    if run.projector.masks:
+        unknown, before = result.total("unknown_km2"), _baseline_km2(result)
+        return f"{text}; {percent(unknown, before)} of the baseline's range area is unknown there."
+    novel = _share(result.total("novel_km2"), result.total("range_km2"))
+    return f"{text}; {novel} of the range area lies in novel cells." if novel else f"{text}."
+
+
+def _baseline_km2(result: ScenarioResult) -> float:
+    return sum(map(result.total, ("stable_km2", "loss_km2", "unknown_km2")))
+
+
+def _median_change(result: ScenarioResult) -> float | None:
+    changes = result.column("change_percent")
+    return float(np.nanmedian(changes)) if np.isfinite(changes).any() else None
+
+
+def _add_scenarios(page: Page, run: ProjectionRun, results: Sequence[ScenarioResult]) -> None:
+    def row(result: ScenarioResult) -> list[Any]:
+        changes, ranges = result.column("change_percent"), result.total("range_km2")
+        cells = [result.name, _km2(result.area_km2), percent(result.novel_shares.mean())]
+        cells.append(f"{ranges / result.area_km2:.2f}" if _has_ranges(results) else "")
+        cells.append(_share(result.total("novel_km2"), ranges))
+        if result is results[0] or not np.isfinite(changes).any():
+            return cells + [""] * 6
+        gone = (changes == -100) & (result.column("unknown_km2") == 0)
+        unknown = result.total("unknown_km2")
+        return [
+            *cells,
+            _share(result.total("novel_gain_km2"), result.total("gain_km2")),
+            _signed(_median_change(result)),
+            *(int(chosen.sum()) for chosen in (changes < 0, changes > 0, gone)),
+            _share(unknown, _baseline_km2(result)) if unknown else "",
+        ]
+
+    page.heading("Scenarios")
+    header = ["Scenario", "Area, km²", "Novel area", "Mean richness", "Novel in ranges"]
+    header += ["Novel in gains", "Median change", "Species shrinking", "Species growing"]
+    page.table([*header, "Species with no range left", "Ranges unknown"], map(row, results))
+    page.paragraph(
+        f"A cell is novel where, by {run.novel_by}, it is unlike the area that a model was trained "
+        "on. There the model extrapolates, and neither a gain nor a loss can be relied on."
+    )
+
+
+def _add_richness(
+    page: Page, run: ProjectionRun, today: ScenarioResult, compared: Sequence[ScenarioResult]
+) -> None:
+    if len(today.changes) == 1:
+        return
+    richness = [result.pictures["richness", 0] for result in (today, *compared)]
+    ramp = figures.counts(figures.highest(richness))
+    page.heading("Species richness")
+    caption = "The number of species present in the baseline."
+    if run.projector.masks:
+        caption += " A species does not count where it is masked."
+    page.figure(map_figure(richness[0], ramp, unit="Species"), caption)
+    shown = compared[:RICHNESS_SCENARIOS]
+    differences = figures.diverging(figures.highest(r.pictures["difference", 0] for r in shown))
+    for result in shown:
+        page.gallery(
+            _small(run, result.pictures[kind, 0], scale, unit, f"{what} '{result.name}'.")
+            for kind, scale, unit, what in (
+                ("richness", ramp, "Species", "Richness in"),
+                ("difference", differences, "Species gained", "Its change from the baseline to"),
+            )
+        )
+    if len(compared) > len(shown):
+        page.paragraph(f"These are the first {len(shown)} scenarios. RICHNESS has them all.")
+    if len(compared) > 1:
+        spread = figures.spread(richness[1:])
+        page.figure(
+            map_figure(spread, figures.counts(figures.highest([spread])), unit="Species"),
+            f"The spread between the {len(compared)} scenarios: the highest richness in any of "
+            "them, less the lowest.",
+        )
+
+
+def _add_winners_and_losers(
+    page: Page, run: ProjectionRun, today: ScenarioResult, compared: Sequence[ScenarioResult]
+) -> None:
+    changes = np.array([result.column("change_percent") for result in compared]).T
+    if not np.isfinite(changes).any():
+        return
+    known = np.flatnonzero(np.isfinite(changes).any(axis=1)).tolist()
+    order = sorted(known, key=lambda index: float(np.nanmean(changes[index])))
+    names = [species.name for species in run.projector.species]
+    page.heading("Winners and losers")
+    scenarios = [result.name for result in compared]
+    page.figure(*figures.changes_by_species([names[i] for i in order], scenarios, changes[order]))
+    each = scenarios if 1 < len(scenarios) <= RICHNESS_SCENARIOS else []
+    summaries: dict[str, Callable[[Floats], Any]] = {"Change": np.nanmean}
+    if len(scenarios) > 1:
+        summaries = {"Mean change": np.nanmean}
+    if len(scenarios) > RICHNESS_SCENARIOS:
+        summaries |= {"Lowest": np.nanmin, "Highest": np.nanmax}
+    rows = (
+        [
+            names[index],
+            run.projector.species[index].p_value,
+            _km2(today.changes[index].range_km2),
+            *(_signed(summary(changes[index])) for summary in summaries.values()),
+            *map(_signed, changes[index, : len(each)]),
+        ]
+        for index in order
+    )
+    page.table(
+        ["Species", "p", "Baseline range, km²", *summaries, *each], rows, [False] * len(order)
+    )
+
+
+def _add_ranges(page: Page, run: ProjectionRun, results: Sequence[ScenarioResult]) -> None:
+    def row(index: int, result: ScenarioResult) -> list[Any]:
+        change = result.changes[index]
+        cells = [run.projector.species[index].name, result.name, _km2(change.range_km2)]
+        cells += [_share(change.range_km2, result.area_km2)]
+        cells += [_share(change.novel_km2, change.range_km2)]
+        if result is results[0]:
+            return cells + [""] * 7
+        return [
+            *cells,
+            *map(_km2, (change.stable_km2, change.loss_km2, change.gain_km2)),
+            _share(change.novel_gain_km2, change.gain_km2),
+            _km2(change.unknown_km2) if result.total("unknown_km2") else "",
+            *map(_signed, (change.change_percent, change.no_dispersal_change_percent)),
+        ]
+
+    count = min(len(run.projector.species), max(LISTED_ROWS // len(results), 1))
+    page.heading("Ranges")
+    if count < len(run.projector.species):
+        page.paragraph(f"These are the first {count:,} species. OUTPUT has them all.")
+    header = ["Species", "Scenario", "Range, km²", "Share of the area", "Novel in range"]
+    header += ["Stable, km²", "Lost, km²", "Gained, km²", "Novel in gain", "Unknown, km²"]
+    rows = (row(index, result) for index in range(count) for result in results)
+    page.table([*header, "Change", "With no dispersal"], rows)
+
+
+def _add_novelty(page: Page, run: ProjectionRun, results: Sequence[ScenarioResult]) -> None:
+    shown = [result for result in results[: PICTURED_SCENARIOS + 1] if result.novel_shares.any()]
+    if not shown:
+        return
+    page.heading("Novel cells")
+    shared = len(set(run.projector.rules)) == 1
+    page.gallery(
+        _small(
+            run,
+            result.pictures["novel", 0],
+            figures.NOVEL_OR_NOT if shared else figures.NOVEL_SHARES,
+            "Species to which it is novel (%)",
+            f"In '{result.name}', {percent(result.novel_shares.mean())} of the area is novel by "
+            f"{run.novel_by}{' (orange)' if shared else ', on average over the species'}.",
+        )
+        for result in shown
+    )
+
+
+def _add_species_maps(page: Page, run: ProjectionRun, results: Sequence[ScenarioResult]) -> None:
+    species, shown = run.projector.species, results[: PICTURED_SCENARIOS + 1]
+    page.heading("Maps of species")
+    if len(species) > PICTURED_SPECIES or len(shown) < len(results):
+        page.paragraph("These are the first species and scenarios. MAPS has them all.")
+    for index, one in enumerate(species[:PICTURED_SPECIES]):
+        page.heading(one.name, 3)
+        pictures = [result.pictures["suitability", index] for result in shown]
+        ramp = sequential(0, figures.highest(pictures) if run.form == "raw" else 1)
+        maps = [
+            _small(run, picture, ramp, f"Suitability ({run.form})", f"Suitability in '{r.name}'.")
+            for picture, r in zip(pictures, shown)
+        ]
+        maps += [
+            (
+                figures.class_map(result.pictures["change", index], CHANGE_CLASSES, SMALL),
+                f"The range from the baseline to '{result.name}'.",
+            )
+            for result in shown[1:]
+            if np.isfinite(result.changes[index].stable_km2)
+        ]
+        page.gallery(maps)
+
+
+def _small(
+    run: ProjectionRun, picture: Picture, ramp: Ramp, unit: str, caption: str
+) -> tuple[bytes, str]:
+    run.heartbeat()
+    return map_figure(picture, ramp, width=SMALL, unit=unit, legend=False), caption
+
+
+def _methods(run: ProjectionRun, results: Sequence[ScenarioResult]) -> str:
+    species = run.projector.species
+    used = {name for one in species for name in one.predictors}
+    predictors = [
+        f"{one.name} (categorical)" if one.categorical else one.name
+        for one in run.saved.predictors
+        if one.name in used
+    ]
+    maker = JAR if run.saved.made_by == JAR else run.saved.made_by or "NicheCheck"
+    sentences = [
+        f"Maxent models (Phillips et al. 2006) of {_subject(run)} were fitted in {maker} on "
+        f"{_listed(predictors)}{_fitted_with(run)}."
+    ]
+    if all(one.significant for one in species):
+        sentences.append("Each had passed a null-model test (Raes & ter Steege 2007).")
+    others = [f"'{result.name}'" for result in results[1:]]
+    onto = f" and onto the scenario{'s' if others[1:] else ''} {_listed(others)}" if others else ""
+    sentences.append(
+        f"They were projected in {software()}, with clamping, onto the baseline ({run.grid}){onto}."
+    )
+    if (runs := max(len(one.runs) for one in species)) > 1:
+        sentences.append(f"Suitability and thresholds were means over a species' {runs} runs.")
+    if _has_ranges(results):
+        sentences.append(
+            f"A species counted as present where its {run.form} suitability reached "
+            f"{THRESHOLD_WORDS[run.threshold]}. Areas are ground areas, and richness is the sum of "
+            "the binary maps."
+        )
+    if _has_ranges(results) and others:
+        sentences.append("Range change is given with unlimited dispersal and with none.")
+    purv = " and PURV (Engler & Rödder 2012)" if "PURV" in run.novel_by else ""
+    sentences.append(f"Novel cells were found with MESS (Elith et al. 2010){purv}.")
+    if run.projector.masks:
+        measure = run.novel_by if run.novel_cells == "mask" else MEASURE_NAMES[run.novel_cells]
+        sentences.append(
+            f"Cells that were novel by {measure}{MEASURE_SOURCES.get(run.novel_cells, '')} counted "
+            "as unknown, and so as neither range, gain nor loss."
+        )
+    return " ".join(sentences)
+
+
+def _fitted_with(run: ProjectionRun) -> str:
+    cells = [one.cells for one in run.projector.species if one.cells]
+    if not cells:
+        return ""
+    span = f"{min(cells):,}" if min(cells) == max(cells) else f"{min(cells):,} to {max(cells):,}"
+    return f", from {span} presence cells{' each' if cells[1:] else ''}"
+
+
+def _listed(names: Iterable[str]) -> str:
+    *first, last = names
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def _km2(area: float) -> str:
+    if not np.isfinite(area):
+        return ""
+    return f"{area:.3g}" if area < 100 else f"{area:,.0f}"
+
+
+def _signed(change: float | None) -> str:
+    return "" if change is None or not np.isfinite(change) else f"{change:+,.1f}%"
+
+
+def _share(part: float, whole: float) -> str:
+    return percent(part, whole) if whole > 0 else ""
