@@ -7,4 +7,4 @@ def classFactory(iface: object) -> object:
     """QGIS's entry point."""
     from .plugin import Plugin
 
-    return Plugin()
+    return Plugin(iface)

@@ -2,27 +2,40 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+import math
 from typing import Any
 
 import numpy as np
 from qgis.core import (
     QgsGeometry,
     QgsPointXY,
-    QgsProcessingContext,
     QgsProcessingParameterFolderDestination,
 )
 
-from ..core.example_island import COLUMNS, ROWS, Island, Species, make_island
+from ..core.arrays import Floats
+from ..core.example_island import COLUMNS, ROWS, SOILS, Island, Species, make_island
 from ..layers.crs import DEGREES
 from ..layers.grid import Grid
+from ..layers.output import styles
 from ..layers.output.rasters import RasterWriter
 from ..layers.output.vectors import Rows, point, polygons_of, write_table
 from .framework import parameters as p
 from .framework.base import PREPARATION, Algorithm
 from .framework.job import Job
+from .framework.layer_tree import Group
+from .framework.loading import Styler, load_file
 from .framework.outputs import Outputs
 from .steps import procedure
+
+# Pale, so that the records stand out and no result is mistaken for a predictor.
+WARMTH, WETNESS = ("#a9c6dd", "#f5f1e6", "#e5b48f"), ("#e3d2a6", "#f5f1e6", "#8fc5bd")
+CLIMATE_COLOURS = {
+    "summer_heat": WARMTH,
+    "winter_cold": WARMTH,
+    "rainfall": WETNESS,
+    "seasonality": WETNESS[::-1],
+}
+SOIL_COLOURS = ("#efe0ae", "#d9a98c", "#d5dbe1", "#8f8068")
 
 
 class ExampleData(Algorithm):
@@ -31,12 +44,13 @@ class ExampleData(Algorithm):
     GROUP = PREPARATION
     HELP = """Makes up an island whose truth is known, to try the other algorithms on.
 
-    It has four climate layers for today and for 2070, a soil layer, roads, and collections that
-    crowd along them. Of the seven species in the occurrences, three have a real niche, three
+    It has four climate layers for today and for two futures, a soil layer, roads, and collections
+    that crowd along them. Of the seven species in the occurrences, three have a real niche, three
     have none, and one is too rare to test; truth.csv says which.
 
     In 2070 the link between summer heat and winter cold breaks in one region, although each
-    stays within today's range. PURV finds that region and MESS does not."""
+    stays within today's range. PURV finds that region and MESS does not. The hot 2070 is two
+    degrees warmer and drier everywhere."""
 
     def definitions(self) -> list[p.Definition]:
         folder = QgsProcessingParameterFolderDestination("OUTPUT", "Folder")
@@ -56,24 +70,52 @@ class ExampleData(Algorithm):
         # In the open South Atlantic, so that no one takes it for a real place.
         grid = Grid(-25, -10, 0.05, 0.05, ROWS, COLUMNS, DEGREES)
         island = make_island(job.integer("SEED"))
-        rasters = {f"current/{name}.tif": layer for name, layer in island.current.items()}
-        rasters |= {f"future/{name}_2070.tif": layer for name, layer in island.future.items()}
-        rasters["soil.tif"] = island.soil
-        tables = _tables(job, outputs, island, grid)
-
-        for name, layer in rasters.items():
-            with RasterWriter(
-                outputs.file(folder / name), grid, grid.window, [Path(name).stem]
-            ) as writer:
-                writer.write(grid.window, np.isfinite(layer), layer[np.isfinite(layer)])
-        for name, rows in tables.items():
+        group, layers = Group("Example island"), []
+        for number, (title, rasters) in enumerate(_rasters(island).items()):
+            subgroup = Group(title, group, (number,))
+            for name, (values, style) in rasters.items():
+                path, land = folder / name, np.isfinite(values)
+                outputs.file(path)
+                writer = outputs.raster(str(path), grid, grid.window, [path.stem])
+                writer.write(grid.window, land, values[land])
+                layers.append((path, style, subgroup))
+        for name, rows in _tables(job, outputs, island, grid).items():
             write_table(outputs.file(folder / name), rows, job.heartbeat)
-        if job.flag("LOAD") and job.context.project():
-            for name in [*rasters, *(name for name in tables if name.endswith(".gpkg"))]:
-                details = QgsProcessingContext.LayerDetails(Path(name).stem, job.context.project())
-                details.forceName = True
-                job.context.addLayerToLoadOnCompletion(str(folder / name), details)
+        species = styles.named_points_style("species", [species.name for species in island.species])
+        layers += [
+            (folder / "occurrences.gpkg", species, group),
+            (folder / "collections.gpkg", styles.speck_style("#333333"), group),
+            (folder / "roads.gpkg", styles.line_style("#7a4a1e"), group),
+            (
+                folder / "broken_region.gpkg",
+                styles.line_style("#c0179a", "fill"),
+                Group("Truth", group, (len(layers),)),
+            ),
+        ]
+        for number, (path, style, place) in enumerate(layers):
+            outputs.style(str(path), style)
+            if job.flag("LOAD"):
+                load_file(job.context, path, Styler(style, place, (number,)))
         return {}
+
+
+def _rasters(island: Island) -> dict[str, dict[str, tuple[Floats, str]]]:
+    """Values and styles, by group and file. A predictor has one scale in all periods."""
+    periods = {
+        "Climate today": ("current/{}.tif", island.current),
+        "Climate in 2070": ("future/{}_2070.tif", island.future),
+        "Climate in a hot 2070": ("future_hot/{}_2070_hot.tif", island.hot_future),
+    }
+    ramps = {}
+    for name, colours in CLIMATE_COLOURS.items():
+        values = [climate[name] for _, climate in periods.values()]
+        low, high = math.floor(np.nanmin(values)), math.ceil(np.nanmax(values))
+        ramps[name] = styles.ramp_style(styles.sequential(low, high, colours))
+    soils = styles.class_style(list(zip(range(1, len(SOILS) + 1), SOIL_COLOURS, SOILS)))
+    return {
+        title: {file.format(name): (values, ramps[name]) for name, values in climate.items()}
+        for title, (file, climate) in periods.items()
+    } | {"Soil": {"soil.tif": (island.soil, soils)}}
 
 
 def _tables(job: Job, outputs: Outputs, island: Island, grid: Grid) -> dict[str, Rows]:
@@ -102,6 +144,7 @@ def _tables(job: Job, outputs: Outputs, island: Island, grid: Grid) -> dict[str,
         "collections.csv": records(everyone, "NoGeometry"),
         "occurrences.csv": records(island.species, "NoGeometry"),
         "truth.csv": Rows(
-            {"species": str, "truth": str}, [(own.name, own.truth) for own in island.species]
+            {"species": str, "truth": str},
+            [(species.name, species.truth) for species in island.species],
         ),
     }

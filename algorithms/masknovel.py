@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..core.errors import NicheCheckError
-from ..layers.output.styles import sequential
+from ..layers.output.style_files import saved_style
+from ..layers.output.styles import ramp_style, sequential
 from ..layers.rasters.alignment import common_grid
 from ..layers.rasters.bands import Band, read_bands
 from ..layers.rasters.stack import Stack
@@ -71,8 +73,9 @@ class MaskNovel(Algorithm):
                 highest = block.values.max(initial=highest)
         if not cells:
             raise NicheCheckError("INPUT has no data where CLASSES lies.")
-        # Probabilities keep the scale of the unmasked map. Raw output is far below them.
-        maps.recolour("OUTPUT", sequential(0, 1 if RAW_CEILING < highest <= 1 else highest))
+        # Another program's map has no style. Its probabilities run to 1, and raw output far below.
+        ramp = sequential(0, 1 if RAW_CEILING < highest <= 1 else highest)
+        outputs.style("OUTPUT", saved_style(Path(species[0].source)) or ramp_style(ramp))
         job.note(
             f"{masked:,} of the {cells:,} cells are novel and masked: {percent(masked, cells)}."
         )

@@ -52,7 +52,7 @@ class Recipe:
     """Inputs that are optional for the steps but not for the chain."""
     help: dict[str, str] = field(default_factory=dict)
     """Where the steps' own help does not fit."""
-    own_inputs: Callable[[], list[Any]] = list
+    extra_inputs: Callable[[], list[Any]] = list
     """The definitions of inputs that no step has."""
 
 

@@ -41,7 +41,7 @@ def reading_parameters(inputs: set[str]) -> list[str]:
         records.encoding(),
         predictors.warp(),
     ]
-    return [own.name() for own in definitions]
+    return [definition.name() for definition in definitions]
 
 
 def algorithm_of(step: Step) -> Any:
@@ -50,20 +50,23 @@ def algorithm_of(step: Step) -> Any:
 
 def inputs_of(recipe: Recipe) -> list[Any]:
     """Each input as the first step that has it defines it, with the recipe's changes."""
-    known = {own.name(): own for own in recipe.own_inputs()}
+    known = {definition.name(): definition for definition in recipe.extra_inputs()}
     for step in recipe.steps:
-        known = {own.name(): own for own in algorithm_of(step).parameterDefinitions()} | known
+        known = {
+            definition.name(): definition
+            for definition in algorithm_of(step).parameterDefinitions()
+        } | known
     given = [*recipe.essential, *recipe.advanced]
-    reading = [own for own in reading_parameters(set(given)) if own in known]
+    reading = [name for name in reading_parameters(set(given)) if name in known]
     inputs = [known[name].clone() for name in dict.fromkeys([*given, *reading, "THREADS"])]
-    for own in inputs:
-        flags = own.flags() | Definition.FlagAdvanced
-        if own.name() in recipe.essential:
+    for definition in inputs:
+        flags = definition.flags() | Definition.FlagAdvanced
+        if definition.name() in recipe.essential:
             flags &= ~Definition.FlagAdvanced
-        if own.name() in recipe.required:
+        if definition.name() in recipe.required:
             flags &= ~Definition.FlagOptional
-        own.setFlags(flags)
-        own.setHelp(recipe.help.get(own.name(), own.help()))
+        definition.setFlags(flags)
+        definition.setHelp(recipe.help.get(definition.name(), definition.help()))
     return inputs
 
 
@@ -83,21 +86,21 @@ def child_of(step: Step, offered: set[str], place: QPointF) -> Any:
     child.setChildId(step.algorithm)
     child.setDescription(algorithm.displayName())
     child.setPosition(place)
-    for own in algorithm.parameterDefinitions():
-        name = own.name()
+    for definition in algorithm.parameterDefinitions():
+        name = definition.name()
         if name in step.values:
             child.addParameterSources(name, [source_of(step.values[name])])
-        elif name in offered and not own.isDestination():
+        elif name in offered and not definition.isDestination():
             child.addParameterSources(name, [Source.fromModelParameter(name)])
-        elif not own.isDestination() and not own.flags() & Definition.FlagOptional:
+        elif not definition.isDestination() and not definition.flags() & Definition.FlagOptional:
             # QGIS 3.22 calls a model invalid if a step relies on a default.
-            child.addParameterSources(name, [Source.fromStaticValue(own.defaultValue())])
+            child.addParameterSources(name, [Source.fromStaticValue(definition.defaultValue())])
     outputs = {}
-    for row, (name, own) in enumerate(step.outputs.items()):
-        defined = algorithm.parameterDefinition(own) or algorithm.outputDefinition(own)
+    for row, (name, source) in enumerate(step.outputs.items()):
+        defined = algorithm.parameterDefinition(source) or algorithm.outputDefinition(source)
         outputs[name] = output = QgsProcessingModelOutput(name, defined.description())
         output.setChildId(step.algorithm)
-        output.setChildOutputName(own)
+        output.setChildOutputName(source)
         output.setPosition(QPointF(place.x() + 330, place.y() + 45 * (row + 1)))
     child.setModelOutputs(outputs)
     if step.after:
@@ -113,20 +116,22 @@ def build(recipe: Recipe) -> Any:
         component = QgsProcessingModelParameter(definition.name())
         component.setPosition(QPointF(130 + 230 * (number // ROWS), 50 + 55 * (number % ROWS)))
         model.addModelParameter(definition, component)
-    model.setParameterOrder([own.name() for own in inputs])
+    model.setParameterOrder([definition.name() for definition in inputs])
     left = 260 + 230 * -(-len(inputs) // ROWS)
     for number, step in enumerate(recipe.steps):
         place = QPointF(left + 40 * number, 60 + 55 * ROWS * number // len(recipe.steps))
-        model.addChildAlgorithm(child_of(step, {own.name() for own in inputs}, place))
+        model.addChildAlgorithm(child_of(step, {definition.name() for definition in inputs}, place))
     model.updateDestinationParameters()
     description = " ".join(recipe.description.split())
     model.setHelpContent(
         {
+            # QGIS takes the help of a model's parameters from here as it loads one.
+            **{definition.name(): definition.help() for definition in inputs},
             **{
-                f"{step.algorithm}:{name}": own.help()
+                f"{step.algorithm}:{name}": definition.help()
                 for step in recipe.steps
                 for name, output in step.outputs.items()
-                if (own := algorithm_of(step).parameterDefinition(output))
+                if (definition := algorithm_of(step).parameterDefinition(output))
             },
             "ALG_CREATOR": "NicheCheck contributors",
             "ALG_DESC": description,

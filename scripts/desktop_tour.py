@@ -41,7 +41,7 @@ def value_of(text, definition):
         return text
     loaded = project.mapLayersByName(Path(text).stem)
     names = {str(HERE / text), str((HERE / text).with_suffix(".gpkg"))}
-    return next((own.id() for own in loaded if own.source() in names), str(HERE / text))
+    return next((layer.id() for layer in loaded if layer.source() in names), str(HERE / text))
 
 
 def parameters_of(name, words, *, outputs):
@@ -95,10 +95,13 @@ def run_from_dialog(algorithm, parameters):
     pause(700)
     utils.iface.mainWindow().grab().save(str(HERE / f"{algorithm}-result.png"))
     layers = {layer.name(): layer.renderer() and layer.renderer().type() for layer in loaded}
+    top = project.layerTreeRoot().children()[0]
+    drawn = [layer.name() for layer in utils.iface.mapCanvas().layers() if layer in loaded]
+    found = {"executed": executed, "layers": layers, "top": top.name(), "drawn": drawn}
     if algorithm != "exampledata":
-        project.removeMapLayers([layer.id() for layer in loaded])
+        project.layerTreeRoot().removeChildNode(top)
     on_worker = bool(threads) and threading.get_ident() not in threads
-    return {"executed": executed, "on_worker": on_worker, "layers": layers}
+    return found | {"on_worker": on_worker}
 
 
 def refusal_in_dialog(algorithm, parameters):
@@ -134,6 +137,22 @@ def open_in_modeler(path):
     return model.validate()[0]
 
 
+def manual_from_dialog(algorithm):
+    """Press Help, and return the text that appears."""
+    from nichecheck.algorithms.framework.manual import ManualWindow
+
+    dialog = processing.createAlgorithmDialog(f"nichecheck:{algorithm}", {})
+    dialog.show()
+    dialog.buttonBox().helpRequested.emit()
+    pause(300)
+    dialog.close()
+    window = utils.iface.mainWindow().findChild(ManualWindow)
+    window.grab().save(str(HERE / "manual.png"))
+    text = window.browser.toPlainText() if window.isVisible() else ""
+    window.close()
+    return text
+
+
 def tour():
     utils.loadPlugin("nichecheck")
     utils.startPlugin("nichecheck")
@@ -150,9 +169,10 @@ def tour():
     ):
         raise RuntimeError("The dialog let a chain overwrite the input of a later step.")
     valid = {path.stem: open_in_modeler(path) for path in PLUGIN.glob("algorithms/models/*.model3")}
+    page = manual_from_dialog("validatespecies")
     utils.unloadPlugin("nichecheck")
     unloaded = QgsApplication.processingRegistry().providerById("nichecheck") is None
-    return {"runs": found, "valid_models": valid, "unloaded": unloaded}
+    return {"runs": found, "valid_models": valid, "page": page, "unloaded": unloaded}
 
 
 def main():

@@ -18,7 +18,7 @@ def page_with_groups(algorithm: str) -> str:
     """The page, followed by each page in docs/parameters that it links to."""
     text = page(algorithm)
     groups = re.findall(r"\]\(\.\./(parameters/[\w-]+\.md)", text)
-    return "\n\n".join([text, *((DOCS / own).read_text(encoding="utf-8") for own in groups)])
+    return "\n\n".join([text, *((DOCS / group).read_text(encoding="utf-8") for group in groups)])
 
 
 def tabled_names(text: str) -> set[str]:

@@ -22,6 +22,7 @@ from ...layers.records.tables import is_text_file
 from .checks import check_names
 from .inputs import Inputs
 from .job import Job
+from .manual import page_link, page_url
 from .map_inputs import without_netcdf
 from .outputs import Outputs
 from .values import Values
@@ -85,7 +86,11 @@ class Algorithm(QgsProcessingAlgorithm):
         return self.shortHelpString().partition("\n")[0]
 
     def shortHelpString(self) -> str:
-        return "\n".join(" ".join(part.split()) for part in self.HELP.split("\n\n"))
+        paragraphs = [" ".join(part.split()) for part in self.HELP.split("\n\n")]
+        return "\n".join([*paragraphs, page_link(self.ID)])
+
+    def helpUrl(self) -> str:
+        return page_url(self.ID)
 
     def icon(self) -> QIcon:
         return QIcon(ICON)

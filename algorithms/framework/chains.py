@@ -19,6 +19,8 @@ from .base import ICON, for_checking
 from .checks import check_names
 from .destinations import claim_destinations
 from .input_sources import input_sources
+from .loading import gather
+from .manual import page_link, page_url
 from .values import Values
 
 
@@ -39,6 +41,12 @@ class Chain(QgsProcessingModelAlgorithm):
 
     def name(self) -> str:
         return self._path.stem
+
+    def shortHelpString(self) -> str:
+        return f"{self.helpContent()['ALG_DESC']}\n{page_link(self.name())}"
+
+    def helpUrl(self) -> str:
+        return page_url(self.name())
 
     def icon(self) -> QIcon:
         return QIcon(ICON)
@@ -64,7 +72,18 @@ class Chain(QgsProcessingModelAlgorithm):
         refusal = self._refusal(parameters, context)
         if refusal and feedback:
             feedback.reportError(refusal, True)
+        self._earlier_results = set(context.layersToLoadOnCompletion())
         return not refusal
+
+    def postProcessAlgorithm(self, context: QgsProcessingContext, _: object) -> dict[str, Any]:
+        labels = {
+            name: output.description()
+            for child in self.childAlgorithms().values()
+            for name, output in child.modelOutputs().items()
+        }
+        results = set(context.layersToLoadOnCompletion()) - self._earlier_results
+        gather(context, results, self.displayName(), labels)
+        return {}
 
     def _refusal(self, parameters: dict[str, Any], context: QgsProcessingContext) -> str:
         """A step knows only its own inputs and outputs, so the chain checks them all together."""

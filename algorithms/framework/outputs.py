@@ -124,8 +124,7 @@ class Outputs(ExitStack):
                 f"Could not write the outputs to their places: {error}. The results are not lost: "
                 f"they are in {self._keep()}. Move them from there."
             ) from error
-        for name, result in results.items():
-            prepare_loading(self._job, name, result, self._styles.get(name, ""))
+        prepare_loading(self._job, results, self._styles)
         return results
 
     def _stage_styles(self) -> None:

@@ -23,10 +23,10 @@ SHEET_NAME_LENGTH = 31
 
 def other_tables(path: Path) -> list[str]:
     """What a file holds besides the one table, named after the file, that we would write there."""
-    own = FORMATS.get(path.suffix.lower())
-    if not (own and own.several and path.is_file() and gdal.IdentifyDriver(str(path))):
+    known = FORMATS.get(path.suffix.lower())
+    if not (known and known.several and path.is_file() and gdal.IdentifyDriver(str(path))):
         return []
-    names, rasters = database_tables(path) if own.driver in DATABASES else (_layers(path), [])
+    names, rasters = database_tables(path) if known.driver in DATABASES else (_layers(path), [])
     stems = _laundered(path.stem), _laundered(path.name.partition(".")[0])
     ours = [name for name in names if _laundered(name) in stems and name not in rasters][:1]
     return [name for name in names if name not in ours]

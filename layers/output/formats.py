@@ -44,13 +44,13 @@ SIDECARS = (".aux.xml", ".ovr", ".msk", ".msk.ovr", ".vat.dbf", "-wal", "-shm", 
 
 def suffixes_for(content: str) -> list[str]:
     """The suffixes of the formats that hold TABLE, POINTS or SHAPES."""
-    return [suffix for suffix, own in FORMATS.items() if content in own.holds]
+    return [suffix for suffix, known in FORMATS.items() if content in known.holds]
 
 
 def parts_of(path: Path) -> list[Path]:
     """A file, and every file that would be read as part of it if it existed."""
-    own = FORMATS.get(path.suffix.lower())
+    known = FORMATS.get(path.suffix.lower())
     endings = [(path.name, ending) for ending in SIDECARS]
-    endings += [(path.stem, suffix) for suffix in (own.parts if own else ())]
+    endings += [(path.stem, suffix) for suffix in (known.parts if known else ())]
     names = [start + cased for start, ending in endings for cased in (ending, ending.upper())]
     return [path, *map(path.with_name, names)]

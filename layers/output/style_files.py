@@ -46,6 +46,14 @@ def stage_styles(
     return notes
 
 
+def saved_style(path: Path) -> str:
+    """The style that NicheCheck saved beside a file, or an empty text."""
+    sidecar = path.with_suffix(".qml")
+    text = sidecar.read_text(encoding="utf-8", errors="replace") if sidecar.is_file() else ""
+    signed = SIGNED.fullmatch(text)
+    return signed[1] if signed and signed[2] == path.suffix else ""
+
+
 def _owner(sidecar: Path, path: Path) -> Path | None:
     """The dataset whose style we may write in a sidecar, or None if it is the user's own."""
     if not sidecar.exists():

@@ -39,10 +39,11 @@ VERDICT_COLOURS = {"significant": "#0072b2", "not significant": "#e69f00", "not 
 Ramp = Sequence[tuple[float, str, str]]
 
 
-def sequential(low: float, high: float) -> Ramp:
+def sequential(low: float, high: float, colours: Sequence[str] = SEQUENTIAL) -> Ramp:
     """An even ramp between two values."""
-    steps = [low + ((high - low) or 1) * step / 4 for step in range(5)]
-    return [(value, colour, f"{value:.3g}") for value, colour in zip(steps, SEQUENTIAL)]
+    steps = [low + ((high - low) or 1) * step / (len(colours) - 1) for step in range(len(colours))]
+    labels = [f"{value:,.0f}" if 1000 <= abs(value) < 1e6 else f"{value:.3g}" for value in steps]
+    return list(zip(steps, colours, labels))
 
 
 def distance_ramp(highest: float, threshold: float | None = None) -> Ramp:
@@ -93,27 +94,47 @@ def class_style(classes: Ramp) -> str:
 
 
 def zone_style() -> str:
-    """PURV hatched downward and MESS upward, as in Engler & Rödder's Figure 3."""
-    fills = {"PURV": ("f_diagonal", CLASS_COLOURS[2]), "MESS": ("b_diagonal", "#b35900")}
-    return _categories(
-        "method",
-        {
-            name: _symbol("fill", "SimpleFill", style=hatch, color=colour, outline_color=colour)
-            for name, (hatch, colour) in fills.items()
-        },
-    )
+    """PURV hatched downward and MESS upward, as in Engler & Rödder's Figure 3.
+
+    Each line has a white edge, so that it shows on any colour.
+    """
+    symbols = {}
+    for method, angle, colour in (("PURV", 135, "#000000"), ("MESS", 45, "#d55e00")):
+        strokes = (("#ffffff", 0.7), (colour, 0.3))
+        hatches = [
+            _layer("LinePatternFill", angle=angle, distance=2.2, color=ink, line_width=width)
+            for ink, width in strokes
+        ]
+        outlines = [
+            _layer("SimpleLine", line_color=ink, line_width=width) for ink, width in strokes
+        ]
+        symbols[method] = _symbol("fill", *hatches, *outlines)
+    return _categories("method", symbols)
 
 
 def verdict_style() -> str:
     """Records by their species' verdict, with those left out as crosses."""
-    symbols = {
-        verdict: _symbol(
-            "marker", "SimpleMarker", name="circle", color=colour, outline_color="#ffffff"
-        )
-        for verdict, colour in VERDICT_COLOURS.items()
-    }
-    symbols["left out"] = _symbol("marker", "SimpleMarker", name="cross2", outline_color="#000000")
+    symbols = {verdict: _dot(colour) for verdict, colour in VERDICT_COLOURS.items()}
+    symbols["left out"] = _symbol(
+        "marker", _layer("SimpleMarker", name="cross2", outline_color="#000000")
+    )
     return _categories("""if("fate" = 'used', "verdict", 'left out')""", symbols)
+
+
+def named_points_style(column: str, names: Sequence[str]) -> str:
+    """Points in a colour for each name in a column."""
+    return _categories(column, {name: _dot(colour) for _, colour, name in named_classes(names)})
+
+
+def speck_style(colour: str) -> str:
+    """Points that are too many to be drawn large."""
+    speck = _layer("SimpleMarker", name="circle", color=colour, outline_style="no", size=0.8)
+    return _single(_symbol("marker", speck))
+
+
+def line_style(colour: str, kind: str = "line") -> str:
+    """Lines, or with the kind "fill" the outlines of polygons."""
+    return _single(_symbol(kind, _layer("SimpleLine", line_color=colour, line_width=0.4)))
 
 
 def _entry(tag: str, value: float, colour: str, label: str) -> str:
@@ -125,19 +146,31 @@ def _raster(kind: str, body: str) -> str:
     return _document(f"<pipe>{renderer}</pipe>")
 
 
-def _symbol(kind: str, layer: str, **options: str) -> str:
+def _dot(colour: str) -> str:
+    dot = _layer("SimpleMarker", name="circle", color=colour, outline_color="#ffffff", size=2.4)
+    return _symbol("marker", dot)
+
+
+def _layer(kind: str, **options: object) -> str:
     listed = "".join(
         f'<Option type="QString" name="{key}" value="{value}"/>' for key, value in options.items()
     )
-    return (
-        f'type="{kind}" alpha="1"><layer class="{layer}" '
-        f'enabled="1"><Option type="Map">{listed}</Option></layer>'
-    )
+    return f'<layer class="{kind}" enabled="1"><Option type="Map">{listed}</Option></layer>'
+
+
+def _symbol(kind: str, *layers: str) -> str:
+    """What follows a symbol's name. Its first layer is the lowest."""
+    return f'type="{kind}" alpha="1">{"".join(layers)}'
+
+
+def _single(symbol: str) -> str:
+    drawn = f'<symbols><symbol name="0" {symbol}</symbol></symbols>'
+    return _document(f'<renderer-v2 type="singleSymbol">{drawn}</renderer-v2>')
 
 
 def _categories(attribute: str, symbols: dict[str, str]) -> str:
     categories = "".join(
-        f'<category value="{name}" label="{name}" symbol="{number}" render="true"/>'
+        f'<category value="{escape(name)}" label="{escape(name)}" symbol="{number}" render="true"/>'
         for number, name in enumerate(symbols)
     )
     drawn = "".join(

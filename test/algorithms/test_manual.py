@@ -7,8 +7,8 @@ import pytest
 from qgis.core import QgsApplication
 
 ALGORITHMS = {
-    own.name(): own
-    for own in QgsApplication.processingRegistry().providerById("nichecheck").algorithms()
+    algorithm.name(): algorithm
+    for algorithm in QgsApplication.processingRegistry().providerById("nichecheck").algorithms()
 }
 
 
@@ -16,8 +16,8 @@ ALGORITHMS = {
 def test_a_page_has_all_of_its_algorithms_parameters_and_no_others(name):
     algorithm, text = ALGORITHMS[name], manual.page_with_groups(name)
     definitions = [*algorithm.parameterDefinitions(), *algorithm.outputDefinitions()]
-    names = {own.name() for own in definitions if not own.name().startswith("CHILD_")}
-    assert {own for own in names if f"`{own}`" not in text} == set()
+    names = {item.name() for item in definitions if not item.name().startswith("CHILD_")}
+    assert {key for key in names if f"`{key}`" not in text} == set()
     assert manual.tabled_names(text) - names == set()
 
 

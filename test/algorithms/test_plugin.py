@@ -15,11 +15,12 @@ import desktop
 import pytest
 from harness import CHECKOUT, QgisProcess, home, modules_with_examples
 from qgis.core import QgsApplication, QgsProcessingParameterDefinition
+from qgis.PyQt.QtCore import QUrl
 from support import by_species
 
 ALGORITHMS = {
-    own.name(): own
-    for own in QgsApplication.processingRegistry().providerById("nichecheck").algorithms()
+    algorithm.name(): algorithm
+    for algorithm in QgsApplication.processingRegistry().providerById("nichecheck").algorithms()
 }
 
 
@@ -41,16 +42,23 @@ def clone():
 def test_every_algorithm_has_help_and_few_essential_parameters(name):
     algorithm = ALGORITHMS[name]
     definitions = algorithm.parameterDefinitions()
-    inputs = [own for own in definitions if not own.isDestination()]
+    inputs = [given for given in definitions if not given.isDestination()]
     essential = [
-        own
-        for own in inputs
-        if not own.flags() & QgsProcessingParameterDefinition.Flag.FlagAdvanced
+        given
+        for given in inputs
+        if not given.flags() & QgsProcessingParameterDefinition.Flag.FlagAdvanced
     ]
     assert len(algorithm.shortHelpString()) > 100
-    assert all(own.help() for own in definitions)
+    assert all(definition.help() for definition in definitions)
     assert len(essential) <= 7
     assert len(inputs) < len(definitions)
+
+
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_every_help_panel_links_to_its_page(name):
+    url = ALGORITHMS[name].helpUrl()
+    assert Path(QUrl(url).toLocalFile()).samefile(CHECKOUT / f"docs/algorithms/{name}.md")
+    assert f'href="{url}"' in ALGORITHMS[name].shortHelpString()
 
 
 def test_every_algorithm_file_and_chain_is_listed():
@@ -99,7 +107,7 @@ def test_an_installed_copy_runs_the_main_job(clone, example, island, source):
         with zipfile.ZipFile(clone / "build/nichecheck.zip") as archive:
             archive.extractall(plugins)
             names = archive.namelist()
-        assert "nichecheck/LICENSE" in names
+        assert {"nichecheck/LICENSE", "nichecheck/docs/algorithms/purvmap.md"} <= set(names)
         assert not [
             name
             for name in names
@@ -117,7 +125,7 @@ def test_an_installed_copy_runs_the_main_job(clone, example, island, source):
 
 
 def test_the_core_installs_with_pip_and_runs_its_documented_example_without_qgis(clone):
-    tools = {own.metadata["Name"]: own.version for own in importlib.metadata.distributions()}
+    tools = {tool.metadata["Name"]: tool.version for tool in importlib.metadata.distributions()}
     if "pip" not in tools or int(tools.get("setuptools", "0").partition(".")[0]) < 71:
         pytest.skip("building offline needs pip and setuptools 71")
     options = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--target", "site"]
@@ -151,5 +159,10 @@ def test_every_dialog_runs_in_the_desktop(tmp_path):
         "MESS": "singlebandpseudocolor",
         "Novel zones": "categorizedSymbol",
     }
+    assert runs["exampledata"]["drawn"] == ["occurrences", "collections", "roads", "summer_heat"]
+    assert runs["purvmap"]["drawn"] == ["Novel zones", "PURV"]
+    assert runs["checkprojection"]["drawn"] == ["Novel zones", "Trusted suitability"]
+    assert runs["checkprojection"]["top"] == "Check a projection"
+    assert "maxentmap:SUITABILITY" in found["page"]
     assert found["valid_models"] == dict.fromkeys(chains, True)
     assert found["unloaded"]
