@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
+from osgeo import ogr
 
 from ..core.errors import NicheCheckError
-from ..layers.areas.geometries import cells_in_km, outline_points, read_geometries
+from ..layers.areas.geometries import cells_in_km, read_geometries
+from ..layers.areas.nearby import MarkedCells, batches
 from ..layers.areas.regions import Buffer, Polygons
+from ..layers.grid import Grid
 from ..layers.output.styles import YES_NO_COLOURS
 from .framework import parameters as p
 from .framework.base import PREPARATION, Algorithm
@@ -66,27 +71,26 @@ class NearbyCells(Algorithm):
             [f"within {km:g} km"],
             classes=list(zip((0, 1), YES_NO_COLOURS, ("far", "near"))),
         )
-        margin = cells_in_km(grid, km)
-        geometries = []
-        for layer in job.inputs.features["LAYERS"]:
-            own = read_geometries(layer, grid, job.heartbeat, margin)
-            if not own:
-                job.warn(f"No feature of '{layer.name}' is near the rasters. Check its CRS.")
-            geometries += own
-        outlines = outline_points(geometries, grid, job.heartbeat)
-        around = job.cancellable(lambda: Buffer(outlines, km, grid))
-        within = Polygons([own for own in geometries if own.GetDimension() == 2], grid)
+        marked = MarkedCells(maps.extent)
+        for points, polygons in batches(_geometries(job, grid, km), grid):
+            around = job.cancellable(partial(Buffer, points, km, grid))
+            strips = marked.strips(around.window)
+            for strip, mask in zip(strips, job.in_order(around.mask, strips)):
+                marked.add(strip, mask)
+            within = Polygons(polygons, grid)
+            for strip in marked.strips(within.window):
+                marked.add(strip, within.mask(strip))
 
         cells = near_cells = 0
-        for block, close in over_blocks(
+        for block, mask in over_blocks(
             job,
             stack,
             maps.region,
-            lambda block: around.mask(block.window),
-            job.progress(10, 100),
+            lambda block: marked.mask(block.window),
+            job.progress(80, 100),
             "study area",
         ):
-            near = (close | within.mask(block.window))[block.valid]
+            near = mask[block.valid]
             maps.write(block, OUTPUT=near)
             cells, near_cells = cells + len(near), near_cells + int(np.count_nonzero(near))
         if not near_cells:
@@ -96,3 +100,16 @@ class NearbyCells(Algorithm):
             )
         job.note(f"{near_cells:,} of the {cells:,} cells are near a feature.")
         return {"CELLS": near_cells, "SHARE": near_cells / cells}
+
+
+def _geometries(job: Job, grid: Grid, km: float) -> Iterator[ogr.Geometry]:
+    layers, margin = job.inputs.features["LAYERS"], cells_in_km(grid, km)
+    for number, layer in enumerate(layers):
+        progress = job.progress(80 * number / len(layers), 80 * (number + 1) / len(layers))
+        count = 0
+        for count, geometry in enumerate(read_geometries(layer, grid, job.heartbeat, margin), 1):
+            if not count % 1000:
+                progress(min(count / max(layer.count, 1), 1))
+            yield geometry
+        if not count:
+            job.warn(f"No feature of '{layer.name}' is near the rasters. Check its CRS.")

@@ -11,7 +11,7 @@ from pathlib import Path
 import data
 import numpy as np
 from harness import QgisProcess, as_arguments
-from osgeo import gdal, osr
+from osgeo import gdal, ogr, osr
 from ratios import run, seconds
 from scipy.ndimage import gaussian_filter, zoom
 
@@ -51,6 +51,24 @@ def write_records(path: Path, counts: list[int], side: int) -> Path:
         for number, count in enumerate(counts):
             points = (rng.random(2) + rng.normal(0, 0.2, (count, 2))) % 1 * side * STEP
             file.writelines(f"Genus species{number},{x:.6f},{40 - y:.6f}\n" for x, y in points)
+    return path
+
+
+def write_roads(path: Path, count: int, side: int) -> Path:
+    """Winding roads of about 10 km in Web Mercator, in a quarter of the grid."""
+    rng, crs = np.random.default_rng(0), osr.SpatialReference()
+    crs.ImportFromEPSG(3857)
+    dataset = ogr.GetDriverByName("GPKG").CreateDataSource(str(path))
+    layer = dataset.CreateLayer("roads", crs, ogr.wkbLineString)
+    starts = np.array([0, 4.8e6]) + rng.random((count, 1, 2)) * side * STEP * 55e3 * [1, -1]
+    layer.StartTransaction()
+    for vertices in starts + rng.normal(0, 1000, (count, 10, 2)).cumsum(axis=1):
+        feature, line = ogr.Feature(layer.GetLayerDefn()), ogr.Geometry(ogr.wkbLineString)
+        for x, y in vertices.tolist():
+            line.AddPoint_2D(x, y)
+        feature.SetGeometry(line)
+        layer.CreateFeature(feature)
+    layer.CommitTransaction()
     return path
 
 
@@ -238,6 +256,14 @@ def extremes() -> None:
                 "purvmap",
                 "19 layers, training area of 50M cells",
                 {"PREDICTORS": large, "PROJECTION": small},
+            ),
+            (
+                "nearbycells",
+                "300,000 roads, 5M cells",
+                {
+                    "PREDICTORS": half[:1],
+                    "LAYERS": [write_roads(folder / "roads.gpkg", 300_000, 2236)],
+                },
             ),
         ]
         for algorithm, inputs, given in cases:

@@ -86,4 +86,6 @@ def _features(layer: Any, name: str, ids: list[int] | None = None) -> Features:
     if not wkt:
         box = layer.extent()
         corners = np.array([[box.xMinimum(), box.yMinimum()], [box.xMaximum(), box.yMaximum()]])
-    return Features(layer.name(), QgsVectorLayerFeatureSource(layer), wkt, corners, ids)
+    return Features(
+        layer.name(), QgsVectorLayerFeatureSource(layer), wkt, corners, layer.featureCount(), ids
+    )

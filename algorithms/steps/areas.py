@@ -24,7 +24,7 @@ def read(job: Job, name: str, grid: Grid) -> Region | None:
     if not job.has(name):
         return None
     (layer,) = job.inputs.features[name]
-    parts = read_geometries(layer, grid, job.heartbeat)
+    parts = list(read_geometries(layer, grid, job.heartbeat))
     polygons = [part for part in parts if part.GetDimension() == 2]
     if parts and not polygons:
         raise NicheCheckError(

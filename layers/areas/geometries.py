@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +26,8 @@ from ..grid import Grid, Window
 from .footprint import EVERYWHERE, Box, footprint
 
 VERTICES_PER_CELL = 8
+STEPS_ACROSS, STEPS_ALONG = 2000, 200
+"""Pieces of an edge that crosses the grid, and of a feature whose CRS cannot place the grid."""
 TORN = 1e7
 """Metres between neighbouring vertices that only the seam of a world map explains."""
 
@@ -39,6 +41,8 @@ class Features:
     crs: str
     corners: Floats
     """(2, 2) corners of its extent, which matter only if it has no CRS."""
+    count: int
+    """How many features it has, as far as its provider knows."""
     ids: list[int] | None = None
     """The features that the user picked, if not all."""
 
@@ -53,7 +57,7 @@ def features_of(source: QgsFeatureSource, request: QgsFeatureRequest) -> Iterato
 
 def read_geometries(
     layer: Features, grid: Grid, heartbeat: Callable[[], None], margin: int = 0
-) -> list[ogr.Geometry]:
+) -> Iterator[ogr.Geometry]:
     """The points, lines and polygons within `margin` cells of the grid, cut off a little beyond."""
     margin += 1
     near = grid.crop(Window(-margin, -margin, grid.rows + margin, grid.columns + margin))
@@ -66,16 +70,14 @@ def read_geometries(
         cuts = wraps and not crs.is_geographic(own_crs)
         transformer = ogr.GeomTransformer(operation, ["WRAPDATELINE=YES"] if cuts else [])
 
-    geometries = []
     for box in footprint(near, own_crs):
+        # A straight edge bends in another CRS, so it needs vertices along the way.
+        step = (box[2] - box[0]) / max(near.columns, STEPS_ACROSS)
         for part in _parts_in(layer, box, heartbeat):
             with checked(f"place '{layer.name}' on the rasters' grid. Clip it to the region"):
                 geometry = _to_ogr(part)
                 if transformer:
-                    # A straight edge bends in another CRS, so it needs vertices along the way.
-                    bounds = part.boundingBox()
-                    step = min(max(bounds.width(), bounds.height()) / 200, (box[2] - box[0]) / 2000)
-                    geometry.Segmentize(step or 1)
+                    geometry.Segmentize(step if box != EVERYWHERE else _step_along(part))
                     geometry = transformer.Transform(geometry)
                 left, right, bottom, top = geometry.GetEnvelope()
             if transformer and not wraps and right - left > TORN and _is_torn(geometry):
@@ -90,8 +92,12 @@ def read_geometries(
                     and bottom <= north
                     and top >= south
                 ):
-                    geometries.append(_shifted(geometry, turn) if turn else geometry)
-    return geometries
+                    yield _shifted(geometry, turn) if turn else geometry
+
+
+def _step_along(part: QgsGeometry) -> float:
+    bounds = part.boundingBox()
+    return float(max(bounds.width(), bounds.height()) / STEPS_ALONG or 1)
 
 
 def _parts_in(layer: Features, box: Box, heartbeat: Callable[[], None]) -> Iterator[QgsGeometry]:
@@ -147,18 +153,11 @@ def cells_in_km(grid: Grid, km: float) -> int:
     return int(km / np.nanmin(np.linalg.norm([south - here, east - here], axis=-1))) + 1
 
 
-def outline_points(
-    geometries: Sequence[ogr.Geometry], grid: Grid, heartbeat: Callable[[], None]
-) -> Floats:
-    """(n, 2) points so close along the geometries that they stand for them in distances."""
-    spacing = min(grid.cell_width, grid.cell_height) / VERTICES_PER_CELL
-    runs = [np.zeros((0, 2))]
-    for geometry in geometries:
-        heartbeat()
-        dense = geometry.Clone()
-        dense.Segmentize(spacing)
-        runs += _vertices(dense)
-    return np.concatenate(runs)
+def outline_points(geometry: ogr.Geometry, grid: Grid) -> list[Floats]:
+    """Runs of (n, 2) points, so close along a geometry that they stand for it in distances."""
+    dense = geometry.Clone()
+    dense.Segmentize(min(grid.cell_width, grid.cell_height) / VERTICES_PER_CELL)
+    return _vertices(dense)
 
 
 def _is_torn(geometry: ogr.Geometry) -> bool:

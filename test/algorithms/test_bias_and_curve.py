@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import slow
+from nichecheck.layers.areas import nearby
 from osgeo import osr
 from scipy.stats import ks_2samp
 from support import (
@@ -133,7 +134,10 @@ def test_the_curve_and_its_verdicts_are_those_of_the_null_test():
     assert "whole numbers" in refusal("nullauccurve", **given, SIZES="5-30")
 
 
-def test_nearby_cells_lie_within_a_ground_distance_of_any_feature():
+@pytest.mark.parametrize("batch", [1, nearby.BATCH_POINTS])
+def test_nearby_cells_lie_within_a_ground_distance_of_any_feature(monkeypatch, batch):
+    monkeypatch.setattr(nearby, "BATCH_POINTS", batch)
+    monkeypatch.setattr(nearby, "STRIP_CELLS", 280)
     places = np.reshape(centres(list(np.ndindex(30, 40))), (30, 40, 2))
     road = np.linspace([10.33, 47.21], [11.52, 49.13], 3000)
     layers = [
@@ -150,7 +154,7 @@ def test_nearby_cells_lie_within_a_ground_distance_of_any_feature():
     )
     nearest = [np.array([14.12, 48.02]), places.clip([12, 48.6], [13.6, 49.8])]
     km = np.min(
-        [slow.haversine_km(places, own) for own in nearest]
+        [slow.haversine_km(places, point) for point in nearest]
         + [slow.haversine_km(places[:, :, None], road).min(axis=2)],
         axis=0,
     )
