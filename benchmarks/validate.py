@@ -9,6 +9,7 @@ import harness
 harness.link_package()
 
 import data  # noqa: E402
+import novelty_truth  # noqa: E402
 import numpy as np  # noqa: E402
 import peers  # noqa: E402
 from nichecheck import core  # noqa: E402
@@ -159,6 +160,9 @@ def power() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (agreement, calibration, power, thinning)}
+    parts = {
+        part.__name__: part
+        for part in (agreement, calibration, power, novelty_truth.novelty, thinning)
+    }
     for name in sys.argv[1:] or parts:
         parts[name]()

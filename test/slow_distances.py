@@ -24,9 +24,9 @@ def shape(training, projection):
 
 def aoa(training, projection, weights=1, folds=None):
     """The dissimilarity index and its threshold."""
-    ours, theirs = (own * weights for own in standardised(training, projection))
+    ours, theirs = (values * weights for values in standardised(training, projection))
     folds = np.arange(len(ours)) if folds is None else folds
     mean = pdist(ours).mean()
-    own = np.where(folds == folds[:, None], np.inf, cdist(ours, ours)).min(axis=1) / mean
-    first, third = np.percentile(own, [25, 75])
-    return cdist(theirs, ours).min(axis=1) / mean, min(third + 1.5 * (third - first), own.max())
+    nearest = np.where(folds == folds[:, None], np.inf, cdist(ours, ours)).min(axis=1) / mean
+    first, third = np.percentile(nearest, [25, 75])
+    return cdist(theirs, ours).min(axis=1) / mean, min(third + 1.5 * (third - first), nearest.max())

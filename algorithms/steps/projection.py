@@ -63,10 +63,10 @@ def read(job: Job, training: Stack) -> Stack:
             f"These projection layers match no predictor and are not used: {', '.join(spare)}."
         )
     bands = []
-    for name, own, partner in zip(training.names, training.bands, partners):
+    for name, original, partner in zip(training.names, training.bands, partners):
         job.say(f"Pairing '{name}' with '{partner.name}'.")
-        band = replace(partner, categorical=own.categorical)
-        bands.append(recoded(band, own.labels, job.warn) if own.categorical else band)
+        band = replace(partner, categorical=original.categorical)
+        bands.append(recoded(band, original.labels, job.warn) if original.categorical else band)
         if bands[-1].recoding:
             job.note(f"The classes of '{band.name}' are matched with those of '{name}' by name.")
     projected = predictors.stacked(job, bands)
@@ -103,14 +103,14 @@ def log_pairs(job: Job, training: Stack, projected: Stack, ours: Floats, theirs:
     """
     if projected is training:
         return
-    for band, name, partner, own, other in zip(
+    for band, name, partner, before, after in zip(
         training.bands, training.names, projected.names, ours, theirs
     ):
         pair = (
-            f"'{name}' ({own[0]:.6g} to {own[1]:.6g}) is paired "
-            f"with '{partner}' ({other[0]:.6g} to {other[1]:.6g})."
+            f"'{name}' ({before[0]:.6g} to {before[1]:.6g}) is paired "
+            f"with '{partner}' ({after[0]:.6g} to {after[1]:.6g})."
         )
-        if looks_rescaled(own, other) and not band.categorical:
+        if looks_rescaled(before, after) and not band.categorical:
             job.warn(
                 f"{pair} They look ten times or more apart: check that their units are the same."
             )

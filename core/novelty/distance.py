@@ -10,15 +10,15 @@ from ..arrays import Flags, Floats, Ints
 from ..errors import NicheCheckError
 from .mahalanobis import Whitening, squared_lengths
 from .measure import NO_PREDICTOR, Novelty
-from .neighbours import Neighbours
+from .neighbours import Neighbours, limit_copies
 from .training import Training
 
 METHODS = ("mop", "shape", "aoa")
 MOP_NEIGHBOURS = 250
 """A training area that would give MOP more is thinned, though not below FEWEST_THINNED."""
 FEWEST_THINNED = 10_000
-THRESHOLD_CELLS = 50_000
-"""The most training cells whose own dissimilarity sets the area of applicability's threshold."""
+THRESHOLD_CELLS = 20_000
+"""The most training cells whose dissimilarity sets the area of applicability's threshold."""
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
@@ -53,7 +53,8 @@ class DistanceMeasure:
         self.weights = np.where(training.moments.constant, 0, weights)
         self.compared = cells
         """How many training cells are searched."""
-        self._search = self._among(spread_out(training.sample.shape[1], cells))
+        # A training cell's nearest other one is its second nearest.
+        self._search = self._among(spread_out(training.sample.shape[1], cells), self.nearest + 1)
 
     def score(self, values: Floats) -> Distances:
         """Score (predictors, cells) values."""
@@ -84,8 +85,8 @@ class DistanceMeasure:
     def _of_training(self, cells: Ints) -> Floats:
         return self._coordinates(self._training.sample.take(cells, axis=1))
 
-    def _among(self, cells: Ints) -> Neighbours:
-        return Neighbours(self._of_training(cells), self._training.heartbeat)
+    def _among(self, cells: Ints, nearest: int) -> Neighbours:
+        return Neighbours(limit_copies(self._of_training(cells), nearest), self._training.heartbeat)
 
 
 class Mop(DistanceMeasure):
@@ -161,7 +162,7 @@ class AreaOfApplicability(DistanceMeasure):
         super().__init__(training, _checked_weights(weights, predictors), cells)
         some = spread_out(cells, FEWEST_THINNED)
         # A cell's mean distance to all of them includes a 0, to itself.
-        to_all = self._among(some).mean_distance(self._of_training(some), len(some))
+        to_all = self._among(some, len(some)).mean_distance(self._of_training(some), len(some))
         self._unit = float(to_all.mean(dtype=float)) * len(some) / (len(some) - 1) or 1.0
         training_index = (
             self._training_distances(spread_out(cells, THRESHOLD_CELLS), folds) / self._unit
@@ -182,7 +183,7 @@ class AreaOfApplicability(DistanceMeasure):
                 f"Give each of the {self.compared:,} training cells a fold, in two folds or more."
             )
         distances = [
-            self._among(np.flatnonzero(folds != fold)).mean_distance(
+            self._among(np.flatnonzero(folds != fold), 1).mean_distance(
                 self._of_training(cells[folds[cells] == fold])
             )
             for fold in np.unique(folds)

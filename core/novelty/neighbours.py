@@ -40,9 +40,10 @@ class Neighbours:
         self._heartbeat = heartbeat
         # Turning changes no distance, and boxes fit correlated cells best on the principal axes.
         self._turn = np.linalg.eigh(np.einsum("ic,jc->ij", points, points))[1].T
-        self._points = np.ones((len(points) + 2, points.shape[1]))
-        self._points[:-2] = product(self._turn, points)
-        self._points[-2] = squared_lengths(self._points[:-2])
+        # A row for each point, since gathering candidates is most of the work.
+        self._points = np.ones((points.shape[1], len(points) + 2))
+        self._points[:, :-2] = product(self._turn, points).T
+        self._points[:, -2] = squared_lengths(points)
 
     def mean_distance(self, cells: Floats, count: int = 1) -> Floats:
         """For (axes, cells) coordinates, the mean distance to the `count` nearest points."""
@@ -50,7 +51,7 @@ class Neighbours:
         distances = np.zeros(cells.shape[1], np.float32)
         if not cells.size:
             return distances
-        groups = [(np.arange(cells.shape[1]), np.arange(self._points.shape[1]))]
+        groups = [(np.arange(cells.shape[1]), np.arange(len(self._points)))]
         with one_blas_thread:
             while groups:
                 self._heartbeat()
@@ -71,24 +72,25 @@ class Neighbours:
         within 2 h . |x - y| of |c - x|^2 - |c - y|^2. So x is out if its lower bound is above the
         upper bounds of `count` others. The bounds are tightest if y lies among the nearest.
         """
+        # Some builds of QGIS have a numpy with no BLAS, but scipy always has one.
+        from scipy.linalg.blas import dgemv
+
         low, high = group.min(axis=1), group.max(axis=1)
-        from_centre, widths = np.append(-(low + high), 1), (high - low) * (1 + 1e-9)
+        from_centre = np.append(-(low + high), [1, 0])
+        widths = np.append((high - low) * (1 + 1e-9), [0, 0])
         step = -(-len(candidates) // POINTS_AT_ONCE)
-        some, near = self._points.take(candidates[::step], axis=1), (count - 1) // step
-        order = np.argpartition(np.einsum("a,ap->p", from_centre, some[:-1]), near)
-        fixed = some[:-2, order[: near + 1]].mean(axis=1, keepdims=True)
-        bounds = [
-            (
-                np.einsum("a,ap->p", from_centre, points[:-1]),
-                np.einsum("a,ap->p", widths, np.abs(points[:-2] - fixed)),
-            )
-            for points in ([some] if step == 1 else self._runs(candidates))
-        ]
+        some, near = self._points.take(candidates[::step], axis=0), (count - 1) // step
+        order = np.argpartition(dgemv(1, some.T, from_centre, trans=1), near)
+        fixed = some[order[: near + 1]].mean(axis=0)
+        bounds = []
+        for points in [some] if step == 1 else self._runs(candidates):
+            middle = dgemv(1, points.T, from_centre, trans=1)
+            points -= fixed
+            bounds.append((middle, dgemv(1, np.abs(points, out=points).T, widths, trans=1)))
         middle, slack = map(np.concatenate, zip(*bounds))
         return candidates[middle - slack <= np.partition(middle + slack, count - 1)[count - 1]]
 
     def _measure(self, group: Floats, candidates: Ints, count: int) -> Floats:
-        # Some builds of QGIS have a numpy with no BLAS, but scipy always has one.
         from scipy.linalg.blas import dgemm
 
         lengths = squared_lengths(group)
@@ -97,15 +99,36 @@ class Neighbours:
         )
         nearest = []
         for points in self._runs(candidates):
-            step = DISTANCES_AT_ONCE // points.shape[1]
+            step = DISTANCES_AT_ONCE // len(points)
             parts = (cells[:, start : start + step] for start in range(0, len(lengths), step))
-            nearest.append(np.vstack([_least(dgemm(1, points.T, part).T, count) for part in parts]))
+            nearest.append(
+                np.vstack([_least(dgemm(1, points.T, part, trans_a=1).T, count) for part in parts])
+            )
         squares = _least(np.hstack(nearest), count)
         return np.sqrt(np.maximum(squares, 0)).mean(axis=1)
 
     def _runs(self, candidates: Ints) -> Iterator[Floats]:
         for start in range(0, len(candidates), POINTS_AT_ONCE):
-            yield self._points.take(candidates[start : start + POINTS_AT_ONCE], axis=1)
+            yield self._points.take(candidates[start : start + POINTS_AT_ONCE], axis=0)
+
+
+def limit_copies(points: Floats, most: int) -> Floats:
+    """(axes, points) without the copies of a point that cannot be among the `most` nearest.
+
+    Equal points cannot be filtered apart, and a layer of whole numbers has thousands.
+
+    >>> limit_copies(np.array([[3.0, 1, 3, 3]]), 2).tolist()
+    [[3.0, 1.0, 3.0]]
+    """
+    # Sorting on any oblique axis brings equal points together.
+    order = np.argsort(
+        product(np.log(np.arange(len(points)) + 2.5)[None], points)[0], kind="stable"
+    )
+    surplus = np.ones(max(len(order) - most, 0), bool)
+    for axis in points:
+        ordered = axis.take(order)
+        surplus &= ordered[most:] == ordered[:-most]
+    return np.delete(points, order[most:][surplus], axis=1) if surplus.any() else points
 
 
 def _least(rows: Floats, count: int) -> Floats:

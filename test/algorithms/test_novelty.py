@@ -85,8 +85,8 @@ def test_the_map_ignores_layer_order_units_and_block_size(times, monkeypatch):
     first = read(run("purvmap", **layers)["OUTPUT"])
     monkeypatch.setattr(stack, "BLOCK_CELLS", 90)
     kelvin = [
-        (own * [[10], [1], [0.5], [1]] + [[0], [273.25], [0], [0]]).reshape(4, 30, 40)
-        for own in (now, later)
+        (values * [[10], [1], [0.5], [1]] + [[0], [273.25], [0], [0]]).reshape(4, 30, 40)
+        for values in (now, later)
     ]
     second = run(
         "purvmap",
@@ -209,7 +209,7 @@ def test_exdet_follows_the_plain_formulas(times):
 
 def test_exdet_is_unchanged_by_a_float32_difference_of_two_predictors():
     stacks = [climate(seed) / np.float32(7) + np.float32(20) for seed in (0, 1)]
-    now, later = ([*own, own[0] - own[1]] for own in stacks)
+    now, later = ([*base, base[0] - base[1]] for base in stacks)
     results = run(
         "exdetmap",
         PREDICTORS=write_layers("now", now),

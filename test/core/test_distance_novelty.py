@@ -5,7 +5,7 @@ import pytest
 import slow_distances as slow
 from nichecheck.core import AreaOfApplicability, Mop, NicheCheckError, Shape, training_from
 from nichecheck.core.novelty import distance, neighbours
-from nichecheck.core.novelty.neighbours import Neighbours
+from nichecheck.core.novelty.neighbours import Neighbours, limit_copies
 from nichecheck.core.novelty.training import read_training
 from scipy.spatial.distance import cdist
 
@@ -26,12 +26,22 @@ def test_the_search_finds_what_comparing_every_pair_finds(seed, monkeypatch):
     rng = np.random.default_rng(seed)
     monkeypatch.setattr(neighbours, "GROUP_CELLS", int(rng.choice([4, 40, 192])))
     monkeypatch.setattr(neighbours, "POINTS_AT_ONCE", int(rng.choice([50, 4096])))
-    points, cells = (own / 100 - 5 for own in random_stack(seed))
+    points, cells = (values / 100 - 5 for values in random_stack(seed))
     cells[:, -1] = 10.0 ** rng.integers(0, 15)
     ordered = np.sort(cdist(cells.T, points.T))
     for count in (1, 2, 17, points.shape[1] // 2, points.shape[1]):
         found = Neighbours(points).mean_distance(cells, count)
         np.testing.assert_allclose(found, ordered[:, :count].mean(axis=1), rtol=1e-6, atol=1e-7)
+
+
+@pytest.mark.parametrize("count", [1, 2, 30, 2000])
+def test_dropping_copies_of_points_changes_no_distance(count):
+    rng = np.random.default_rng(count)
+    points, cells = rng.integers(0, 4, (2, 2000)) * 1.0, rng.normal(size=(2, 50))
+    kept = limit_copies(points, count)
+    assert kept.shape[1] == min(16 * count, 2000)
+    expected = np.sort(cdist(cells.T, points.T))[:, :count].mean(axis=1)
+    assert Neighbours(kept).mean_distance(cells, count) == pytest.approx(expected, rel=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -87,7 +97,7 @@ def test_only_distances_see_a_gap_inside_the_training_cloud():
 
 def test_shape_takes_a_singular_covariance_in_its_rank_and_finds_broken_relations():
     now, later = np.random.default_rng(0).normal(20, 1, (2, 3, 400)).astype(np.float32)
-    with_range, later_range = (np.vstack([own, own[0] - own[1]]) for own in (now, later))
+    with_range, later_range = (np.vstack([both, both[0] - both[1]]) for both in (now, later))
     later_range[3, :7] += 0.05
     found = Shape(training_from(with_range), 300).score(later_range)
     assert found.score[7:] == pytest.approx(slow.shape(now, later)[7:], rel=1e-4)
