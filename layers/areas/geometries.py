@@ -26,8 +26,8 @@ from ..grid import Grid, Window
 from .footprint import EVERYWHERE, Box, footprint
 
 VERTICES_PER_CELL = 8
-STEPS_ACROSS, STEPS_ALONG = 2000, 200
-"""Pieces of an edge that crosses the grid, and of a feature whose CRS cannot place the grid."""
+STRAIGHT_DEGREES, STRAIGHT_METRES = 0.01, 1000
+"""An edge this short bends by only centimetres in another CRS."""
 TORN = 1e7
 """Metres between neighbouring vertices that only the seam of a world map explains."""
 
@@ -70,14 +70,16 @@ def read_geometries(
         cuts = wraps and not crs.is_geographic(own_crs)
         transformer = ogr.GeomTransformer(operation, ["WRAPDATELINE=YES"] if cuts else [])
 
+    straight = STRAIGHT_DEGREES if crs.is_geographic(own_crs) else STRAIGHT_METRES
     for box in footprint(near, own_crs):
-        # A straight edge bends in another CRS, so it needs vertices along the way.
-        step = (box[2] - box[0]) / max(near.columns, STEPS_ACROSS)
         for part in _parts_in(layer, box, heartbeat):
             with checked(f"place '{layer.name}' on the rasters' grid. Clip it to the region"):
                 geometry = _to_ogr(part)
                 if transformer:
-                    geometry.Segmentize(step if box != EVERYWHERE else _step_along(part))
+                    # A straight edge bends in another CRS, so it needs vertices along the way.
+                    bounds = part.boundingBox()
+                    step = max(bounds.width() / 200, bounds.height() / 200, straight)
+                    geometry.Segmentize(min(step, (box[2] - box[0]) / 2000))
                     geometry = transformer.Transform(geometry)
                 left, right, bottom, top = geometry.GetEnvelope()
             if transformer and not wraps and right - left > TORN and _is_torn(geometry):
@@ -93,11 +95,6 @@ def read_geometries(
                     and top >= south
                 ):
                     yield _shifted(geometry, turn) if turn else geometry
-
-
-def _step_along(part: QgsGeometry) -> float:
-    bounds = part.boundingBox()
-    return float(max(bounds.width(), bounds.height()) / STEPS_ALONG or 1)
 
 
 def _parts_in(layer: Features, box: Box, heartbeat: Callable[[], None]) -> Iterator[QgsGeometry]:
