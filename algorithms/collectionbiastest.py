@@ -156,7 +156,10 @@ def _by_predictor(job: Job, area: StudyAreaData) -> list[tuple[Any, ...]]:
     for index, name in enumerate(area.stack.names):
         job.heartbeat()
         bias = predictor_bias(
-            collected[index], everywhere[index], categorical=index in area.stack.categorical
+            collected[index],
+            everywhere[index],
+            area.pools["area"].weights,
+            categorical=index in area.stack.categorical,
         )
         rows.append((name, *astuple(bias)))
     return rows

@@ -15,7 +15,18 @@ from .framework import parameters as p
 from .framework.base import MODELLING, Algorithm
 from .framework.job import Job
 from .framework.outputs import Outputs
-from .steps import areas, predictors, procedure, projection, records, species_maps, study_area
+from .steps import (
+    areas,
+    collections,
+    predictors,
+    procedure,
+    projection,
+    records,
+    saved_models,
+    species_maps,
+    species_models,
+    study_area,
+)
 from .steps.mapping import Maps
 
 FIGURES = (
@@ -37,6 +48,9 @@ class MaxentMap(Algorithm):
     HELP = """Maps the suitability for one or many species, with the very model that the
     null-model test tests.
 
+    Give the collections of the whole target group if you have them. The map is then corrected
+    for where collectors went.
+
     Each species gets a band. Give projection layers to map another time or place; values beyond
     the training range are clamped to it. Check such a map with the PURV residual map.
 
@@ -49,19 +63,16 @@ class MaxentMap(Algorithm):
             predictors.layers(),
             records.occurrences(),
             records.species(),
+            collections.table(),
             projection.layers(),
             areas.study_area(" Projection layers are mapped whole."),
+            procedure.tune(),
             *p.advanced(
                 *predictors.categorical(),
                 *projection.pairing(),
-                p.number(
-                    "BUFFER_KM",
-                    "Background buffer (km)",
-                    "Above 0, each species' background is the cells "
-                    "within this ground distance of its records.",
-                    0.0,
-                    0,
-                ),
+                collections.raster(),
+                procedure.bias_correction("auto"),
+                *procedure.grid(),
                 p.number(
                     "RUNS",
                     "Runs",
@@ -91,10 +102,9 @@ class MaxentMap(Algorithm):
                     "omits a tenth of the presences. min_presence: omits none.",
                     THRESHOLDS,
                 ),
-                procedure.min_cells(),
-                procedure.engine(),
-                *procedure.settings(),
+                *procedure.refinements(),
                 *records.fields(),
+                *collections.fields(),
                 records.encoding(),
                 predictors.warp(),
                 p.threads(),
@@ -117,26 +127,31 @@ class MaxentMap(Algorithm):
                 "Predictor importance",
                 "Permutation importance in percent, by species and predictor.",
             ),
+            *saved_models.destinations(),
             p.report("Distribution", "Maps, ROC and response curves, and a methods paragraph."),
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
         method, protocol = procedure.read(job), _protocol(job, outputs)
+        to_save = saved_models.wanted(job, outputs)
         stack = predictors.read(job)
         projected = projection.read(job, stack)
-        area, placed, cells = study_area.read_with_species(job, stack, method, job.progress(0, 10))
+        area, _, cells = study_area.read_with_species(job, stack, method, job.progress(0, 10))
         limits.MAPPED_MODELS.check(len(cells) * protocol.runs)
-        species = species_maps.fit_each(job, area, placed, cells, protocol)
+        species, saved = species_models.fit_each(
+            job, area, cells, protocol, job.progress(10, 40), to_save=to_save
+        )
+        species_models.account(job, species, "mapped")
         fitted = {model.name: model.distribution for model in species if model.distribution}
+        procedure.warn_of_unconverged(job, sum(model.unconverged for model in fitted.values()))
+        species_models.save(job, outputs, area, saved)
 
         maps = Maps(outputs, projected, area.region if projected is stack else None)
         present_shares = species_maps.map_each(job, maps, area, fitted)
         outputs.table("SUMMARY", _summary(species, present_shares))
         outputs.table("IMPORTANCE", _importance(fitted))
         if "REPORT" in outputs:
-            mapping = MapSettings(
-                protocol, job.text("THRESHOLD"), job.number("BUFFER_KM"), projected is not stack
-            )
+            mapping = MapSettings(protocol, job.text("THRESHOLD"), projected is not stack)
             pictures = list(maps.previews.values())
             report = distribution_report(
                 area.for_report(job), mapping, species, present_shares, pictures
@@ -156,18 +171,21 @@ def _protocol(job: Job, outputs: Outputs) -> Protocol:
         runs,
         test_percent,
         job.text("OUTPUT_FORMAT"),
-        "IMPORTANCE" in outputs or "REPORT" in outputs,
+        any(name in outputs for name in ("IMPORTANCE", "REPORT", "SAVED_MODELS")),
     )
 
 
 def _summary(species: Sequence[SpeciesModel], present_shares: Mapping[str, float]) -> Rows:
     columns: dict[str, type] = {"species": str, "cells": int, **dict.fromkeys(FIGURES, float)}
     columns |= {"present_share": float, "status": str, "features": str, "band": int}
+    columns |= {"regularization": float, "predictors": str}
     bands = {name: band for band, name in enumerate(present_shares, 1)}
 
     def row(model: SpeciesModel) -> list[Any]:
         cells = {**vars(model), **model.summary, "species": model.name}
         cells |= {"present_share": present_shares.get(model.name), "band": bands.get(model.name)}
+        if model.distribution:
+            cells |= procedure.settings_cells(model.distribution.settings)
         return [cells.get(column) for column in columns]
 
     return Rows(columns, map(row, species))

@@ -10,6 +10,7 @@ from ..core.errors import NicheCheckError
 from ..core.nulltests.critical_curve import (
     PAPER_SIZES,
     CurvePoint,
+    check_backgrounds,
     fit_curve,
     judge_models,
     null_points,
@@ -76,6 +77,7 @@ class NullAucCurve(Algorithm):
                 *predictors.categorical(),
                 collections.raster(),
                 nulls.alpha(),
+                procedure.bias_correction("none"),
                 *procedure.settings(),
                 *(
                     p.field(
@@ -113,7 +115,12 @@ class NullAucCurve(Algorithm):
         if job.has("MODELS"):
             chosen = [job.text(f"MODELS_{role}_FIELD") for role in MODEL_COLUMNS]
             models = read_fitted_models(job.inputs.tables["MODELS"][0], chosen)
-        area = study_area.read(job, predictors.read(job), method, job.progress(0, 5))
+        # The null models must be fitted as the jar fitted its own, which counts cells equally.
+        by_jar = any(model.background is not None for model in models)
+        area = study_area.read(
+            job, predictors.read(job), method, job.progress(0, 5), even_background=by_jar
+        )
+        check_backgrounds(models, area.study, job.integer("BACKGROUND"))
         pools = area.pools_for(chosen_nulls)
         wanted = sizes + [model.cells for model in models if model.is_testable]
         with job.threads() as executor:
@@ -124,7 +131,7 @@ class NullAucCurve(Algorithm):
                 replicates=replicates,
                 alpha=alpha,
                 executor=executor,
-                progress=job.progress(5, 95),
+                progress=nulls.timed(job, job.progress(5, 95)),
             )
         curve = fit_curve([point for point in points if point.cells in sizes])
         verdicts = judge_models(models, points, pools, alpha)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..core.models.evaluation import STATISTICS
-from ..core.models.species import OK
-from ..core.nulltests.simulation import Experiment, check_statistic
+from ..core import limits
+from ..core.models.evaluation import STATISTICS, statistic_for
+from ..core.models.study import OK
+from ..core.nulltests.simulation import Experiment
 from ..core.nulltests.species import SpeciesResult, clustering, null_model_test
 from ..core.parallel.cluster import cluster
 from ..core.sampling.cells import Cells
@@ -25,6 +26,8 @@ from .steps import (
     predictors,
     procedure,
     records,
+    saved_models,
+    species_models,
     study_area,
 )
 from .steps.study_area import StudyAreaData
@@ -44,6 +47,9 @@ class NullModelTest(Algorithm):
 
     Give the collections of the whole target group if you have them. Random sets then come from
     where collectors went, and a species cannot pass just because it was collected along roads.
+
+    A bias correction, tuning and predictor selection are repeated on every random set, so the
+    verdict holds for the model that you publish.
 
     A species counts once per cell. One that cannot be tested gets a row that says why."""
     NUMBERS = {
@@ -66,18 +72,19 @@ class NullModelTest(Algorithm):
                 *predictors.categorical(),
                 collections.raster(),
                 nulls.alpha(),
-                procedure.min_cells(),
+                procedure.bias_correction("none"),
                 p.choice(
                     "STATISTIC",
                     "Statistic",
-                    "training is the paper's: the AUC on the cells that were fitted. "
-                    "withheld scores "
-                    "cells that the fit did not see, in four folds, "
-                    "and adds omission and the Boyce index.",
-                    tuple(STATISTICS),
+                    "training is the paper's: the AUC on the cells that were fitted. withheld "
+                    "scores cells that the fit did not see, and adds omission and the Boyce index. "
+                    "gain is the regularised training gain, which finds the most real niches with "
+                    "a bias correction. auto is gain with a correction, and training without.",
+                    ("auto", *STATISTICS),
                 ),
-                procedure.engine(),
-                *procedure.settings(),
+                procedure.tune(),
+                *procedure.grid(),
+                *procedure.refinements(),
                 *records.fields(),
                 *collections.fields(),
                 records.encoding(),
@@ -102,24 +109,29 @@ class NullModelTest(Algorithm):
                 "Each record, with what became of it and its species' verdict.",
                 kind=p.SourceType.TypeVectorPoint,
             ),
+            *saved_models.destinations(),
             p.report(
                 "Null-model", "Verdicts, figures, what was left out, and a methods paragraph."
             ),
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
-        chosen_nulls, statistic = nulls.read(job), job.text("STATISTIC")
+        chosen_nulls, correction = nulls.read(job), procedure.correction(job)
         (replicates, alpha), method = nulls.read_level(job), procedure.read(job)
-        check_statistic(statistic, method.engine)
+        statistic = statistic_for(job.text("STATISTIC"), method.engine, correction)
+        saved_models.wanted(job, outputs)
         with cluster(job.text("SCHEDULER")) if job.has("SCHEDULER") else job.threads() as executor:
+            stack, validated = predictors.read(job), STATISTICS[statistic].validates
             area, records, species = study_area.read_with_species(
-                job, predictors.read(job), method, job.progress(0, 10)
+                job, stack, method, job.progress(0, 10), validated=validated
             )
-            if statistic == "withheld" or "spatial" in chosen_nulls:
-                species = {name: area.located(cells) for name, cells in species.items()}
-            pools = job.cancellable(
-                lambda: area.pools_for(chosen_nulls, located=statistic == "withheld")
-            )
+            if area.has_sampled_buffers:
+                limits.BUFFERED_POOL.check(area.pools["area"].size)
+            if "spatial" in chosen_nulls:
+                species = {
+                    name: study_area.located(stack.grid, cells) for name, cells in species.items()
+                }
+            pools = job.cancellable(lambda: area.pools_for(chosen_nulls))
             results = null_model_test(
                 area.study,
                 species,
@@ -129,16 +141,19 @@ class NullModelTest(Algorithm):
                 min_cells=job.integer("MIN_CELLS"),
                 statistic=statistic,
                 executor=executor,
-                progress=job.progress(10, 90),
+                progress=nulls.timed(job, job.progress(10, 90)),
             )
         distributions = list(null_tables.null_sets_of(results, chosen_nulls))
         _log(job, results, distributions)
 
         measures = STATISTICS[statistic].measures
-        outputs.table("OUTPUT", null_tables.species_table(results, chosen_nulls, measures, records))
+        outputs.table(
+            "OUTPUT", null_tables.species_table(results, chosen_nulls, statistic, records)
+        )
         outputs.table("NULL_VALUES", null_tables.null_values_table(distributions, measures))
-        outputs.table("POINTS", null_tables.points_table(results, records))
+        outputs.table("POINTS", null_tables.verdict_points(results, records))
         outputs.style("POINTS", verdict_style())
+        species_models.fit_and_save(job, outputs, area, species, job.progress(90, 95), results)
         if "REPORT" in outputs:
             outputs.text("REPORT", _report(job, area, pools, species, results))
         single = {"AUC": results[0].observed.get("auc"), "P_VALUE": results[0].p_value}
@@ -154,8 +169,9 @@ def _log(job: Job, results: list[SpeciesResult], distributions: list[null_tables
     for result in results[:LOGGED_SPECIES]:
         outcome = result.status
         if result.status == OK:
+            gain = f"gain {result.observed['gain']:.3f}, " if "gain" in result.observed else ""
             outcome = (
-                f"AUC {result.observed['auc']:.3f}, "
+                f"AUC {result.observed['auc']:.3f}, {gain}"
                 f"p = {result.p_value:.3g} against '{result.decided_by}': {result.verdict}"
             )
         job.say(f"{result.name}: {outcome}.")

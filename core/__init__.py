@@ -2,9 +2,11 @@
 
 from .errors import NicheCheckError
 from .models.background import Background
+from .models.comparison import compare_candidates
 from .models.distribution import Protocol, fit_distribution
 from .models.procedure import Method
 from .models.study import Study
+from .models.tuning import Tuning
 from .novelty.distance import AreaOfApplicability, Mop, Shape
 from .novelty.exdet import ExDet
 from .novelty.mess import Mess
@@ -14,6 +16,7 @@ from .nulltests.collection_bias import collection_bias_test
 from .nulltests.critical_curve import fit_curve, null_points
 from .nulltests.species import null_model_test
 from .parallel.cluster import cluster
+from .sampling.buffers import Buffers
 from .sampling.cells import Cells
 from .sampling.effort import collection_pools, count_effort
 from .sampling.pools import Pool
@@ -23,6 +26,7 @@ from .sampling.spatial import SpatialPool
 __all__ = [
     "AreaOfApplicability",
     "Background",
+    "Buffers",
     "Cells",
     "ExDet",
     "Mess",
@@ -35,9 +39,11 @@ __all__ = [
     "Shape",
     "SpatialPool",
     "Study",
+    "Tuning",
     "cluster",
     "collection_bias_test",
     "collection_pools",
+    "compare_candidates",
     "count_effort",
     "fit_curve",
     "fit_distribution",

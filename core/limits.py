@@ -33,6 +33,8 @@ REPLICATES = Limit(99_999, "replicates", "Lower REPLICATES.")
 BACKGROUND = Limit(200_000, "background cells", "Lower BACKGROUND.")
 RECORDS = Limit(10_000_000, "records", "Filter the records to the study area or split the file.")
 SET_CELLS = Limit(100_000, "cells in one set", "Thin the records or use coarser layers.")
+JACKKNIFE_CELLS = Limit(200, "cells for jackknife folds", "Choose other FOLDS, or fewer SPECIES.")
+CANDIDATES = Limit(1_000, "candidates to tune", "Give fewer TUNE_FEATURES or TUNE_REGULARIZATION.")
 PRODUCT_VALUES = Limit(
     100_000_000,
     "product features times background cells",
@@ -44,6 +46,11 @@ SPATIAL_POOL = Limit(
     POOL_CELLS,
     "cells for the spatial null",
     "Narrow STUDY_AREA, give COLLECTIONS, or use coarser layers.",
+)
+BUFFERED_POOL = Limit(
+    POOL_CELLS,
+    "cells for null sets with buffers",
+    "Narrow STUDY_AREA, set BIAS_CORRECTION, or use coarser layers.",
 )
 MAPPED_MODELS = Limit(20_000, "species times RUNS", "Map fewer species at a time, or lower RUNS.")
 SCENARIOS = Limit(200, "scenarios", "Project onto fewer at a time.")

@@ -122,17 +122,22 @@ class Grid:
             return points
         return crs.transform(points.reshape(-1, 2), self.crs, crs.DEGREES).reshape(points.shape)
 
+    def centres(self, ids: Ints) -> Floats:
+        """(cells, 2) x and y of the cells' centres."""
+        rows, columns = self.rows_and_columns(ids)
+        return self.coordinates(rows + 0.5, columns + 0.5)
+
     def places(self, ids: Ints) -> Floats:
         """(cells, 2) longitudes and latitudes of the cells' centres."""
-        rows, columns = self.rows_and_columns(ids)
-        return self.to_degrees(self.coordinates(rows + 0.5, columns + 0.5))
+        return self.to_degrees(self.centres(ids))
 
     @property
     def _first_id(self) -> int:
         """Ids count from the CRS's origin, so a cell keeps its id when a raster is cropped."""
         west = self.west - 360 * (self.west >= 180 and crs.is_geographic(self.crs))
-        row = math.floor(0.27 - self.north / self.cell_height) % (ROW // 4)
-        return row * ROW + math.floor(0.27 + west / self.cell_width) % (ROW // 2)
+        # The origin is in the middle of the numbers, so that they run on across it.
+        row = (math.floor(0.27 - self.north / self.cell_height) + ROW // 4) % (ROW // 2)
+        return row * ROW + (math.floor(0.27 + west / self.cell_width) + ROW // 2) % ROW
 
     def ids(self, rows: Ints, columns: Ints) -> Ints:
         """Numbers for cells, ascending by row and then by column."""

@@ -35,11 +35,12 @@ def bias_report(
     if result.biased:
         verdict = (
             f"The collections are environmentally biased. {evidence} Test each "
-            "species against the collection cells, not against the whole area."
+            "species against the collection cells, not against the whole area, and give the "
+            "collections to the distribution map, which corrects for them."
         )
     page = Page("Collection-bias test", verdict, run.notes)
     page.heading("Null distribution")
-    figure = histograms({"area": (result.nulls.auc, result.critical)}, result.auc, 5.5)
+    figure = histograms({"area": (result.nulls.deciding, result.critical)}, result.auc, 5.5)
     page.figure(
         figure,
         "The AUCs of random sets, their critical value (dotted), "

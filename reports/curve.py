@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..core.models.species import OK
+from ..core.models.study import OK
 from ..core.nulltests.critical_curve import CurvePoint
 from ..core.nulltests.species import SpeciesResult
-from .methods import Run, cited_in, model_sentences, null_sentences
-from .null_figures import add_verdicts, auc_by_cells
+from .methods import Run, cited_in, model_sentences, null_sentences, which_model
+from .null_figures import add_verdicts, by_cells
 from .page import Page
 
 
@@ -22,6 +22,7 @@ def curve_report(
 ) -> str:
     """The whole page."""
     page = Page("Null AUC curve", _verdict(nulls[-1], curve, verdicts), run.notes)
+    page.paragraph(which_model(run.study))
     page.heading("Critical AUC by number of cells")
     caption = (
         "Dashes are the critical values, "
@@ -29,7 +30,7 @@ def curve_report(
     )
     if verdicts:
         caption += " Circles are the fitted models."
-    page.figure(auc_by_cells(verdicts, curve), caption)
+    page.figure(by_cells(verdicts, curve), caption)
     add_verdicts(page, verdicts, nulls)
     page.heading("Critical values")
     critical = {(point.cells, point.null): point.critical for point in curve}

@@ -11,7 +11,7 @@ from ..core.models.distribution import ROC_SHARES, Protocol
 from ..core.models.species import Regression, SpeciesModel, auc_by_area
 from ..layers.output.styles import sequential
 from .drawing import Picture, label, map_figure, plots, png
-from .methods import Run, cited_in, model_sentences
+from .methods import Run, cited_in, model_sentences, which_model
 from .page import Page, percent
 
 DETAILED_SPECIES = 24
@@ -29,7 +29,6 @@ class MapSettings:
 
     protocol: Protocol
     threshold: str
-    buffer_km: float
     is_projected: bool
 
 
@@ -51,7 +50,8 @@ def distribution_report(
         )
     page = Page(
         "Distribution map",
-        f"{what} A high AUC alone does not show that a model beats chance: "
+        f"{what} {which_model(run.study)} "
+        "A high AUC alone does not show that a model beats chance: "
         "the null-model AUC test does.",
         run.notes,
     )
@@ -60,7 +60,7 @@ def distribution_report(
         (
             model.name,
             model.cells,
-            model.features,
+            model.distribution.settings.features if model.distribution else None,
             model.summary["auc"],
             model.summary["test_auc"],
             present_shares[model.name],
@@ -175,13 +175,7 @@ def _auc_by_area(species: Sequence[SpeciesModel], line: Regression) -> tuple[byt
 
 
 def _methods(run: Run, settings: MapSettings) -> str:
-    protocol, near = settings.protocol, ""
-    if settings.buffer_km:
-        near = (
-            f"the cells within {settings.buffer_km:g} km of each species' records "
-            f"(Engler & Rödder 2012), at most {len(run.study.background):,} of them"
-        )
-    text = model_sentences(run, near)
+    protocol, text = settings.protocol, model_sentences(run)
     held_out = f"random {protocol.test_percent:g}% of the cells"
     if protocol.runs > 1:
         text += (

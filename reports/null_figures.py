@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.models.species import OK
+from ..core.models.evaluation import STATISTICS, Statistic
+from ..core.models.study import OK
 from ..core.nulltests.critical_curve import CurvePoint, segments
 from ..core.nulltests.nulls import NULLS
 from ..core.nulltests.species import SpeciesResult
@@ -17,23 +18,27 @@ from .page import Page
 
 NULL_COLOURS = dict(zip(NULLS, ("#8a949e", "#e69f00", "#0072b2", "#009e73")))
 OBSERVED = "#c1121f"
+MEASURE_TITLES = {"auc": "AUC", "omission": "Omission", "boyce": "Boyce index", "gain": "Gain"}
 
 
 def histograms(
-    nulls: Mapping[str, tuple[Floats, float]], observed: float, width: float = 3.6
+    nulls: Mapping[str, tuple[Floats, float]],
+    observed: float,
+    width: float = 3.6,
+    title: str = "AUC",
 ) -> bytes:
-    """Figure 2: each null's AUCs and its critical value, against the observed AUC."""
+    """Figure 2: each null's values and its critical one, against the observed value."""
     (axes,) = plots(width, 0.62 * width, margins=(0.5, 0.45, 0.15, 0.3))
-    every = np.concatenate([[observed], *(aucs for aucs, _ in nulls.values())])
+    every = np.concatenate([[observed], *(values for values, _ in nulls.values())])
     edges = np.linspace(np.nanmin(every) - 0.005, np.nanmax(every) + 0.005, 45)
-    for null, (aucs, critical) in nulls.items():
-        counts = np.histogram(aucs[np.isfinite(aucs)], edges)[0]
+    for null, (values, critical) in nulls.items():
+        counts = np.histogram(values[np.isfinite(values)], edges)[0]
         style = {"alpha": 0.5, "color": NULL_COLOURS[null], "linewidth": 0, "label": null}
         axes.fill_between(edges, [*counts, 0], step="post", **style)
         axes.axvline(critical, color=NULL_COLOURS[null], linestyle=":", linewidth=1.2)
     axes.axvline(observed, color=OBSERVED, linewidth=2)
     axes.set_ylim(bottom=0)
-    label(axes, "AUC", "random sets")
+    label(axes, title, "random sets")
     _legend_above(axes, len(nulls))
     return png(axes)
 
@@ -51,7 +56,9 @@ def distances(observed: Floats, drawn: Floats) -> bytes:
     return png(axes)
 
 
-def auc_by_cells(results: Sequence[SpeciesResult], points: Sequence[CurvePoint]) -> bytes:
+def by_cells(
+    results: Sequence[SpeciesResult], points: Sequence[CurvePoint], title: str = "AUC"
+) -> bytes:
     """Figure 1: critical values by number of cells, any fitted curves, and the species."""
     from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 
@@ -78,7 +85,7 @@ def auc_by_cells(results: Sequence[SpeciesResult], points: Sequence[CurvePoint])
         ("not tested", "x", "none"),
     ):
         species = [
-            (result.cells, result.observed["auc"])
+            (result.cells, result.statistic)
             for result in results
             if result.observed and result.verdict == verdict
         ]
@@ -91,7 +98,7 @@ def auc_by_cells(results: Sequence[SpeciesResult], points: Sequence[CurvePoint])
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
     axes.xaxis.set_major_formatter(ScalarFormatter())
     axes.xaxis.set_minor_formatter(NullFormatter())
-    label(axes, "cells", "AUC")
+    label(axes, "cells", title)
     if axes.lines:
         axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=9)
     return png(axes)
@@ -106,41 +113,35 @@ def add_collection_map(page: Page, picture: Picture | None) -> None:
 
 
 def add_verdicts(
-    page: Page, results: Sequence[SpeciesResult], nulls: Sequence[str], extras: Sequence[str] = ()
+    page: Page,
+    results: Sequence[SpeciesResult],
+    nulls: Sequence[str],
+    statistic: Statistic = STATISTICS["training"],
 ) -> None:
-    """The table of those with an AUC, and the reasons of those without a verdict."""
-    header = [
-        "Species",
-        "Verdict",
-        "Cells",
-        "AUC",
-        *(f"Critical AUC: {null}" for null in nulls),
-        "p",
-        "q",
-    ]
-    header += [title for measure in extras for title in (measure.capitalize(), f"p of {measure}")]
+    """The table of those that were fitted, and the reasons of those without a verdict."""
+    deciding, *extras = statistic.measures
+    header = ["Species", "Verdict", "Cells", MEASURE_TITLES[deciding]]
+    header += [*(f"Critical value: {null}" for null in nulls), "p", "q"]
+    for measure in extras:
+        header += [MEASURE_TITLES[measure], f"p of {MEASURE_TITLES[measure]}"]
 
     def row(result: SpeciesResult) -> list[Any]:
-        cells: list[Any] = [result.name, result.verdict, result.cells, result.observed["auc"]]
+        cells: list[Any] = [result.name, result.verdict, result.cells, result.statistic]
         cells += [result.nulls[null].critical if null in result.nulls else None for null in nulls]
         cells += [result.p_value, result.q_value]
+        against = result.nulls[result.decided_by].comparisons if result.decided_by else {}
         for measure in extras:
-            p_value = (
-                result.nulls[result.decided_by].comparisons[measure].p_value
-                if result.decided_by
-                else None
-            )
-            cells += [result.observed[measure], p_value]
+            cells += [result.observed[measure], against[measure].p_value if against else None]
         return cells
 
-    if any(result.observed for result in results):
+    if fitted := [result for result in results if result.observed]:
         page.heading("Verdicts")
         page.paragraph(
-            "An AUC must exceed the critical value to be significant. "
-            f"p is against the '{nulls[-1]}' null, "
-            "which decides. q is the false discovery rate over the species of this run."
+            f"The {statistic.title} must exceed the critical value to be significant. "
+            f"p is against the '{nulls[-1]}' null, which decides. "
+            "q is the false discovery rate over the species of this run."
         )
-        page.table(header, [row(result) for result in results if result.observed])
+        page.table(header, map(row, sorted(fitted, key=lambda result: result.p_value or 1)))
     if untested := [(result.name, result.status) for result in results if result.status != OK]:
         page.heading("Species without a verdict")
         page.table(["Species", "Reason"], untested)

@@ -5,19 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from ..core.arrays import Floats
-from ..core.models.evaluation import STATISTICS
-from ..core.models.species import OK
+from ..core.models.study import OK
 from ..core.nulltests.critical_curve import CurvePoint
 from ..core.nulltests.nulls import NULLS
+from ..core.nulltests.significance import replicates_for_q
 from ..core.nulltests.simulation import Experiment
 from ..core.nulltests.species import SpeciesResult
-from ..core.sampling.folds import BLOCKS_FROM, FOLDS
 from . import null_figures
 from .drawing import Picture
-from .methods import Run, cited_in, model_sentences, null_sentences
+from .methods import Run, cited_in, fold_words, model_sentences, null_sentences, which_model
 from .page import Page
 
-PICTURED_SPECIES = 120
+PICTURED_SPECIES = 36
 PICTURED_SETS = 30
 
 
@@ -32,20 +31,20 @@ def null_model_report(
 ) -> str:
     """The whole page. `distances` are those of `clustering`, by species."""
     nulls = experiment.nulls
-    page = Page("Null-model AUC test", _verdict(results, nulls, alpha), run.notes)
-    if collection_map is None:
-        page.paragraph(
-            "No collections were given, so this test does not allow for where collectors went. "
-            "Biased collecting alone can make a species significant."
-        )
+    title = experiment.measured.title
+    verdict = _verdict(results, experiment, replicates, alpha)
+    page = Page("Null-model AUC test", verdict, run.notes)
+    page.paragraph(f"{which_model(run.study)} {_advice(experiment, collection_map is not None)}")
     compared = [species for species in results if species.nulls]
     if len(compared) > 1:
-        _add_auc_by_cells(page, compared)
-    null_figures.add_verdicts(page, results, nulls, STATISTICS[experiment.statistic].measures[1:])
+        _add_by_cells(page, compared, title)
+    null_figures.add_verdicts(page, results, nulls, experiment.measured)
+    if run.study.method.tuning or run.study.method.keep_predictors:
+        _add_settings(page, results)
     if compared:
-        _add_histograms(page, run, compared)
+        _add_histograms(page, run, compared, title)
     if len(compared) == 1:
-        _add_auc_by_cells(page, compared)
+        _add_by_cells(page, compared, title)
     if distances:
         page.heading("How well the spatial null keeps the clustering")
         page.paragraph(
@@ -59,8 +58,10 @@ def null_model_report(
     return page.finish(methods, cited_in(methods))
 
 
-def _verdict(results: Sequence[SpeciesResult], nulls: Sequence[str], alpha: float) -> str:
-    tested = [species for species in results if species.status == OK]
+def _verdict(
+    results: Sequence[SpeciesResult], experiment: Experiment, replicates: int, alpha: float
+) -> str:
+    tested, nulls = [species for species in results if species.status == OK], experiment.nulls
     chance = NULLS[nulls[-1]].chance
     if len(results) == 1:
         (species,) = results
@@ -69,19 +70,26 @@ def _verdict(results: Sequence[SpeciesResult], nulls: Sequence[str], alpha: floa
         return (
             f"The model of {species.name} is {'' if species.significant else 'not '}significantly "
             f"better than models of {chance}: "
-            f"its AUC is {species.observed['auc']:.3f}, "
+            f"its {experiment.measured.title} is {species.statistic:.3f}, "
             f"and {species.nulls[nulls[-1]].critical:.3f} must be exceeded "
             f"(p = {species.p_value:.3g})."
         )
     significant = sum(bool(species.significant) for species in tested)
+    discovered = sum((species.q_value or 1) <= alpha for species in tested)
     text = (
         f"{significant:,} of the {len(tested):,} species tested have "
         f"a model that is significantly better than models of {chance} "
-        f"(p ≤ {alpha:g}). Chance alone would give about {alpha * len(tested):.1f}."
+        f"(p ≤ {alpha:g}). Chance alone would give about {alpha * len(tested):.1f}, "
+        f"and {discovered:,} remain once the number of tests is allowed for (q ≤ {alpha:g})."
     )
+    if not discovered and (needed := replicates_for_q(len(tested), alpha)) > replicates:
+        text += (
+            f" With {replicates:,} replicates, no species can reach that q on its own: "
+            f"that takes {needed:,}."
+        )
     if len(nulls) > 1:
         easier = sum(
-            species.nulls[nulls[0]].comparisons["auc"].p_value <= alpha
+            species.nulls[nulls[0]].p_value <= alpha
             for species in tested
             if nulls[0] in species.nulls
         )
@@ -91,30 +99,60 @@ def _verdict(results: Sequence[SpeciesResult], nulls: Sequence[str], alpha: floa
     return text
 
 
-def _add_auc_by_cells(page: Page, results: Sequence[SpeciesResult]) -> None:
+def _advice(experiment: Experiment, has_collections: bool) -> str:
+    if not has_collections:
+        return (
+            "No collections were given, so this test does not allow for where collectors went. "
+            "Biased collecting alone can make a species significant."
+        )
+    if experiment.study.correction != "none":
+        return "To map these very models, give the distribution map the same settings."
+    return (
+        "With BIAS_CORRECTION set to 'effort', the test would judge the corrected model, which is "
+        "the one that the distribution map fits when it is given collections. That test asks "
+        "whether a model explains the records better than collecting alone, and in simulations it "
+        "finds about twice as many real niches at the same rate of false positives."
+    )
+
+
+def _add_settings(page: Page, results: Sequence[SpeciesResult]) -> None:
+    page.heading("Chosen settings")
+    page.paragraph("These are for each species' model of all its cells.")
+    rows = [
+        (species.name, model.features, f"{model.regularization:g}", ", ".join(model.predictors))
+        for species in results
+        if (model := species.model)
+    ]
+    page.table(["Species", "Features", "Multiplier", "Predictors"], rows)
+
+
+def _add_by_cells(page: Page, results: Sequence[SpeciesResult], title: str) -> None:
     points = [
         CurvePoint(null, species.cells, "", result.sets, result.critical)
         for species in results
         for null, result in species.nulls.items()
     ]
-    page.heading("AUC against number of cells")
-    caption = "Each species (circles), and the AUC that it must exceed under each null (dashes)."
-    page.figure(null_figures.auc_by_cells(results, points), caption)
+    page.heading(f"{title[0].upper()}{title[1:]} against number of cells")
+    page.figure(
+        null_figures.by_cells(results, points, title),
+        f"Each species (circles), and the {title} that it must exceed under each null (dashes).",
+    )
 
 
-def _add_histograms(page: Page, run: Run, results: Sequence[SpeciesResult]) -> None:
+def _add_histograms(page: Page, run: Run, results: Sequence[SpeciesResult], title: str) -> None:
     def histogram(species: SpeciesResult, width: float = 3.6) -> tuple[bytes, str]:
         run.heartbeat()
-        nulls = {null: (result.sets.auc, result.critical) for null, result in species.nulls.items()}
-        auc = species.observed["auc"]
-        caption = f"{species.name}: {species.cells} cells, AUC {auc:.3f}, {species.verdict}."
-        return null_figures.histograms(nulls, auc, width), caption
+        nulls = {null: (one.sets.deciding, one.critical) for null, one in species.nulls.items()}
+        value = species.statistic or 0
+        caption = f"{species.name}: {species.cells} cells, {title} {value:.3f}, {species.verdict}."
+        return null_figures.histograms(nulls, value, width, title), caption
 
+    results = sorted(results, key=lambda species: species.p_value or 1)
     page.heading("Null distributions")
     page.paragraph(
-        "The red line is the species' AUC, and the dotted lines are the critical values."
+        f"The red line is the species' {title}, and the dotted lines are the critical values."
         + (
-            f" The first {PICTURED_SPECIES} species are shown."
+            f" The {PICTURED_SPECIES} species with the lowest p are shown."
             if len(results) > PICTURED_SPECIES
             else ""
         )
@@ -126,15 +164,19 @@ def _add_histograms(page: Page, run: Run, results: Sequence[SpeciesResult]) -> N
 
 
 def _methods(run: Run, replicates: int, alpha: float, experiment: Experiment) -> str:
-    statistic = "The test statistic was the training AUC of presences against the background."
-    if experiment.statistic == "withheld":
-        statistic = (
-            f"The test statistic was the mean validation AUC over {FOLDS} folds: spatial blocks, "
-            f"or random folds below {BLOCKS_FROM} "
-            "cells (after Bohl et al. 2019, "
-            "but with every null set split and scored on its own cells). Omission at the "
-            "10th percentile and the continuous Boyce index were tested likewise."
-        )
+    method = run.study.method
+    statistic = {
+        "training": "The test statistic was the training AUC of presences against the background.",
+        "gain": "The test statistic was the regularised training gain.",
+        "withheld": (
+            f"The test statistic was the mean validation AUC over {fold_words(method)} (after "
+            "Bohl et al. 2019, but with every null set split and scored on its own cells). "
+            "Omission at the 10th percentile and the continuous Boyce index were tested likewise."
+        ),
+    }[experiment.statistic]
+    if method.tuning or method.keep_predictors or run.study.buffers:
+        where = " and within each training fold" if experiment.measured.validates else ""
+        statistic += f" The whole procedure was repeated for every null set{where}."
     nulls = experiment.nulls
     decides = (
         f"The '{nulls[-1]}' null, with a pool of {experiment.pools[nulls[-1]].size:,} cells, "

@@ -56,29 +56,49 @@ class Recipe:
     """The definitions of inputs that no step has."""
 
 
-MODEL = ("MIN_CELLS", "FEATURES", "REGULARIZATION", "BACKGROUND", "SEED")
+MODEL = ("MIN_CELLS", "FEATURES", "REGULARIZATION", "BACKGROUND", "CELL_WEIGHTS", "SEED")
 MAP_OUTPUTS = {"SUITABILITY": "OUTPUT", "SUMMARY": "SUMMARY", "MAP_REPORT": "REPORT"}
 UNBIASED = "var('Collection-bias_test_BIASED') = 0"
+CORRECTION = Expression(
+    f"if(@BIAS_CORRECTION = 'auto', if({UNBIASED}, 'none', 'effort'), @BIAS_CORRECTION)"
+)
+NULLS = Expression(
+    f"CASE WHEN {CORRECTION.text} <> 'none' THEN {CORRECTION.text} "
+    f"WHEN {UNBIASED} THEN 'area' ELSE 'area,collections,effort' END"
+)
+CORRECTION_HELP = (
+    "auto corrects the tested and the mapped model for effort if the collections are biased. none "
+    "is the paper's model, on the whole area. collections and effort always correct."
+)
+
+
+def bias_correction() -> list[Any]:
+    from nichecheck.algorithms.steps import procedure
+
+    return [procedure.bias_correction("auto")]
+
 
 RECIPES = {
     "validatespecies": Recipe(
         "Validate species",
         """Runs the whole protocol of Raes & ter Steege (2007). The collection-bias test comes
-        first. If the collections are biased, each species is tested against the collection cells,
-        weighted by effort; if not, against the whole area. Then every species is mapped. Give
-        either the collections or a raster of effort.""",
+        first. If the collections are biased, each species' model is corrected for collecting effort
+        and tested against cells drawn by that effort; if not, it is tested against the whole area.
+        Then the tested models are mapped. Give either the collections or a raster of effort.""",
         ("PREDICTORS", "OCCURRENCES", "SPECIES", "COLLECTIONS", "STUDY_AREA", "REPLICATES"),
-        ("COLLECTION_RASTER", "ALPHA", *MODEL),
+        ("COLLECTION_RASTER", "BIAS_CORRECTION", "ALPHA", *MODEL),
         [
             Step("collectionbiastest", {"BIAS": "OUTPUT", "BIAS_REPORT": "REPORT"}),
             Step(
                 "nullmodeltest",
                 {"VERDICTS": "OUTPUT", "VERDICT_REPORT": "REPORT"},
-                {"NULLS": Expression(f"if({UNBIASED}, 'area', 'area,collections,effort')")},
+                {"NULLS": NULLS, "BIAS_CORRECTION": CORRECTION},
                 after="collectionbiastest",
             ),
-            Step("maxentmap", MAP_OUTPUTS, after="nullmodeltest"),
+            Step("maxentmap", MAP_OUTPUTS, {"BIAS_CORRECTION": CORRECTION}, after="nullmodeltest"),
         ],
+        help={"BIAS_CORRECTION": CORRECTION_HELP},
+        extra_inputs=bias_correction,
     ),
     "checkprojection": Recipe(
         "Check a projection",

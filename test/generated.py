@@ -37,9 +37,12 @@ def random_sets(rng, cells, sets, count):
     return cells.take(np.sort([rng.choice(len(cells), count, False) for _ in range(sets)]))
 
 
-def fit(study, sets, **options):
-    return study.method.fit(study.background, sets, **options)
+def fit(study, sets, precise=False):
+    (data,) = study.training(sets, precise=precise)
+    return study.method.fit(data)
 
 
 def measure(statistic, study, sets):
-    return statistic(study.method, study.background, sets)
+    (data,) = study.training(sets, precise=False)
+    measured = statistic(study.method, data)
+    return measured.values, measured.converged

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from ...core.models.species import OK
+from ...core.models.evaluation import STATISTICS, Measured
+from ...core.models.study import OK
 from ...core.nulltests.nulls import NULLS
-from ...core.nulltests.simulation import Measured
 from ...core.nulltests.species import SpeciesResult
 from ...layers.output.vectors import Rows, point
 from ...layers.records.records import Fate, Records
+from .procedure import settings_cells
 
 NullSets = tuple[str, int, "str | None", Measured]
 """A null, its number of cells, the species if the sets are its own, and the sets."""
@@ -21,11 +22,11 @@ NullSets = tuple[str, int, "str | None", Measured]
 def species_table(
     results: Sequence[SpeciesResult],
     nulls: Sequence[str],
-    measures: Sequence[str] = ("auc",),
+    statistic: str = "training",
     records: Records | None = None,
 ) -> Rows:
-    """A row per species. Measures beyond the AUC come after the standard columns."""
-    extras = measures[1:]
+    """A row per species. Measures beyond the deciding one come after the standard columns."""
+    extras = STATISTICS[statistic].measures[1:]
     columns: dict[str, type] = {
         "species": str,
         "status": str,
@@ -40,10 +41,17 @@ def species_table(
         columns[measure] = float
         columns |= {f"{null}_{measure}_{part}": float for null in nulls for part in ("p", "ses")}
     columns |= {"used_records": int, "failed_fits": int, "unconverged_fits": int}
+    columns |= {"statistic": str, "observed": float, "regularization": float, "predictors": str}
+    if STATISTICS[statistic].validates:
+        columns["model_features"] = str
     counts = records.counts() if records else {}
 
     def row(result: SpeciesResult) -> list[Any]:
         cells = {**vars(result), **result.observed, "species": result.name}
+        cells |= {"statistic": statistic, "observed": result.statistic}
+        if model := result.model:
+            cells |= settings_cells(model) | {"features": result.features}
+            cells["model_features"] = model.features
         cells["records"], cells["used_records"] = counts.get(result.name, (None, None))
         for null, against in result.nulls.items():
             cells[f"{null}_critical"] = against.critical
@@ -80,37 +88,39 @@ def null_sets_of(results: Sequence[SpeciesResult], nulls: Sequence[str]) -> Iter
 def null_values_table(
     distributions: Iterable[NullSets], measures: Sequence[str] = ("auc",)
 ) -> Rows:
-    """A row per random set."""
+    """A row per random set. The AUC comes first, whichever measure decides."""
+    order = sorted(range(len(measures)), key=lambda index: measures[index] != "auc")
     columns: dict[str, type] = {"null": str, "cells": int, "species": str, "replicate": int}
     rows = (
         (*owner, replicate, *values)
         for *owner, sets in distributions
-        for replicate, values in enumerate(sets.values.tolist(), 1)
+        for replicate, values in enumerate(sets.values[:, order].tolist(), 1)
     )
-    return Rows(columns | dict.fromkeys(measures, float), rows)
+    return Rows(columns | {measures[index]: float for index in order}, rows)
 
 
-def points_table(results: Sequence[SpeciesResult], records: Records) -> Rows:
-    """Each record, with what became of it and its species' verdict."""
+def verdict_points(results: Sequence[SpeciesResult], records: Records) -> Rows:
+    """Each record, with its species' verdict."""
     tested: dict[str | None, Any] = {
         result.name: (result.verdict, result.p_value) for result in results
     }
-    species = [(name, *tested.get(name, ("not tested", None))) for name in [*records.names, None]]
-    fates = [fate.label for fate in Fate]
-    columns = {
-        "record": int,
-        "species": str,
-        "verdict": str,
-        "p_value": float,
-        "fate": str,
-        "x": float,
-        "y": float,
-    }
+    columns = {"verdict": str, "p_value": float}
+    return points_table(records, columns, lambda _, name: tested.get(name, ("not tested", None)))
+
+
+def points_table(
+    records: Records,
+    columns: Mapping[str, type],
+    cells_of: Callable[[int, str | None], Sequence[Any]],
+) -> Rows:
+    """Each record with what became of it, and further columns from its position and species."""
+    names, fates = [*records.names, None], [fate.label for fate in Fate]
     points = np.where(np.isfinite(records.points), records.points, np.nan)
     rows = (
-        (number, *species[index], fates[fate], x, y, point(x, y))
-        for number, (index, fate, (x, y)) in enumerate(
-            zip(records.species, records.fate, map(np.ndarray.tolist, points)), 1
+        (at + 1, names[index], *cells_of(at, names[index]), fates[fate], x, y, point(x, y))
+        for at, (index, fate, (x, y)) in enumerate(
+            zip(records.species, records.fate, map(np.ndarray.tolist, points))
         )
     )
-    return Rows(columns, rows, "Point", records.crs)
+    every = {"record": int, "species": str, **columns, "fate": str, "x": float, "y": float}
+    return Rows(every, rows, "Point", records.crs)

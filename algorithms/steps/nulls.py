@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 
 from ...core.errors import NicheCheckError
-from ...core.nulltests.nulls import NULLS, in_order, usual_nulls
+from ...core.models.evaluation import Measured
+from ...core.nulltests.nulls import NULLS, check_nulls, in_order, usual_nulls
 from ...core.nulltests.significance import check_replicates
-from ...core.nulltests.simulation import Measured
+from ...core.parallel.tasks import Progress
 from ..framework import parameters as p
 from ..framework.job import Job
 from ..framework.parameters import Definition
 from . import collections, procedure
+
+FIRST_ESTIMATE_SECONDS = 5.0
 
 
 def choice(*, per_species: bool = True) -> Definition:
@@ -21,7 +25,8 @@ def choice(*, per_species: bool = True) -> Definition:
         "NULLS",
         "Null models",
         f"What a model is compared with. {kinds} The last of these that is run decides. "
-        "By default area, and with collections also collections and effort.",
+        "By default area, and with collections also collections and effort. With a bias "
+        "correction, the null of the same name.",
         offered,
         several=True,
     )
@@ -43,13 +48,14 @@ def alpha() -> Definition:
 
 
 def values_output() -> Definition:
-    return p.table_output("NULL_VALUES", "Null values", "The AUC of every random set.")
+    return p.table_output("NULL_VALUES", "Null values", "The statistic of every random set.")
 
 
 def read(job: Job) -> list[str]:
     """The nulls to run, in order."""
-    collected = collections.are_given(job)
-    wanted = in_order(job.words("NULLS") or usual_nulls(collected))
+    collected, correction = collections.are_given(job), procedure.correction(job)
+    wanted = in_order(job.words("NULLS") or usual_nulls(collected, correction))
+    check_nulls(wanted, correction)
     for null in wanted:
         if NULLS[null].needs_collections and not collected:
             raise NicheCheckError(f"The '{null}' null needs COLLECTIONS or COLLECTION_RASTER.")
@@ -60,6 +66,22 @@ def read_level(job: Job) -> tuple[int, float]:
     """REPLICATES and ALPHA, if they can give a verdict."""
     check_replicates(job.integer("REPLICATES"), job.number("ALPHA"))
     return job.integer("REPLICATES"), job.number("ALPHA")
+
+
+def timed(job: Job, progress: Progress) -> Progress:
+    """The same progress, which also logs how long the fits will take, ever more rarely."""
+    start, due = time.monotonic(), FIRST_ESTIMATE_SECONDS
+
+    def report(share: float) -> None:
+        nonlocal due
+        elapsed = time.monotonic() - start
+        if elapsed >= due and share:
+            due, left = 4 * elapsed, elapsed * (1 - share) / share
+            time_left = f"{left:.0f} seconds" if left < 90 else f"{left / 60:,.0f} minutes"
+            job.say(f"{share:.1%} of the fits are done. About {time_left} are left.")
+        progress(share)
+
+    return report
 
 
 def warn_of_fits(job: Job, measured: Sequence[Measured]) -> None:

@@ -1,85 +1,24 @@
-"""Fitting each species of the distribution map, and mapping them in groups of bands."""
+"""Mapping fitted species, in groups of bands."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
 
 from ...core.arrays import Floats
-from ...core.errors import NicheCheckError
-from ...core.models.distribution import Distribution, Protocol
-from ...core.models.species import OK, SpeciesModel, fit_species, status_by_size
-from ...core.models.study import Study
-from ...core.sampling.cells import Cells
-from ...layers.areas.regions import Buffer, both
+from ...core.models.distribution import Distribution
 from ...layers.output.styles import YES_NO_COLOURS, sequential
 from ...layers.rasters.stack import Block
-from ...layers.rasters.survey import survey
-from ...layers.records.records import Fate, Records
 from ...reports.distribution import DETAILED_SPECIES
 from ..framework.job import Job
-from . import procedure, projection
+from . import projection
 from .mapping import Maps, over_blocks
 from .study_area import StudyAreaData
 
-LISTED_REASONS = 20
 BAND_COPIES = 8
 """How often a band's values are in memory: in three files, and on the way there."""
-
-
-def fit_each(
-    job: Job, area: StudyAreaData, records: Records, cells: Mapping[str, Cells], protocol: Protocol
-) -> list[SpeciesModel]:
-    """A result for every species. Raises if none could be fitted."""
-    km, progress = job.number("BUFFER_KM"), job.progress(10, 40)
-    statuses = {name: status_by_size(len(cells[name]), job.integer("MIN_CELLS")) for name in cells}
-
-    def tasks() -> Iterator[tuple[str, Cells | None]]:
-        # Rasters are read on this thread alone.
-        for number, name in enumerate(cells):
-            progress(number / len(cells))
-            buffered = km and statuses[name] == OK
-            yield name, _background_near(job, area, records, name) if buffered else None
-
-    def fit(task: tuple[str, Cells | None]) -> SpeciesModel:
-        (name, near), study = task, area.study
-        if statuses[name] != OK:
-            return SpeciesModel(name, len(cells[name]), statuses[name])
-        if near is not None:
-            study = Study(near, study.method, study.background.classes, study.background.names)
-        return fit_species(study, name, cells[name], protocol)
-
-    results = list(job.in_order(fit, tasks()))
-    fitted = [species.distribution for species in results if species.distribution]
-    unmapped = [
-        f"{species.name}: {species.status}" for species in results if not species.distribution
-    ]
-    reasons = "; ".join(unmapped[:LISTED_REASONS])
-    if not fitted:
-        raise NicheCheckError(f"No species can be mapped. {reasons}.")
-    if unmapped:
-        job.warn(f"{len(unmapped)} species have no band. {reasons}.")
-    procedure.warn_of_unconverged(job, sum(distribution.unconverged for distribution in fitted))
-    return results
-
-
-def _background_near(job: Job, area: StudyAreaData, records: Records, name: str) -> Cells:
-    points = records.points[
-        (records.species == records.names.index(name)) & (records.fate == Fate.USED)
-    ]
-    region = both(area.region, Buffer(points, job.number("BUFFER_KM"), area.stack.grid))
-    size, seed = job.integer("BACKGROUND"), job.integer("SEED")
-    return survey(
-        area.stack,
-        region,
-        [],
-        background=size,
-        seed=seed,
-        progress=job.progress(0, 0),
-        pool_cells=size,
-    ).background
 
 
 def map_each(

@@ -23,7 +23,8 @@ _PREPARING = threading.Lock()
 class Background:
     """`classes` gives, for the column of each categorical predictor, all its codes.
 
-    The predictors are called x1, x2 and so on, unless they have `names`.
+    The predictors are called x1, x2 and so on, unless they have `names`. `elsewhere` holds the
+    values of the other cells that presences can come from, if they are known.
     """
 
     def __init__(
@@ -31,6 +32,7 @@ class Background:
         cells: Cells,
         classes: Mapping[int, Floats] | None = None,
         names: Sequence[str] | None = None,
+        elsewhere: Sequence[Floats] = (),
     ) -> None:
         self.cells = cells = cells.take(np.flatnonzero(cells.counted))
         limits.BACKGROUND.check(len(cells))
@@ -45,7 +47,7 @@ class Background:
             raise NicheCheckError(f"The classes' columns must be from 0 to {count - 1}.")
         self.weights = cells.counted.astype(np.float32)[None]
         """(1, cells)"""
-        self.columns = _informative_columns(cells.values.astype(np.float32), self.classes)
+        self.columns = self._informative_columns(elsewhere)
         """The predictors in use: neither constant nor repeated, in an order set by their values."""
         self._environments = Environments(cells.values)
         self._engines: dict[str, Engine] = {}
@@ -57,6 +59,12 @@ class Background:
         # A worker prepares its own engines, which are far larger than the background.
         return {**vars(self), "_engines": {}}
 
+    def on(self, cells: Cells) -> Background:
+        """The same predictors on other cells."""
+        other = Background(cells, self.classes, self.names)
+        other.columns = self.columns
+        return other
+
     def engine(self, name: str) -> Engine:
         """An engine on the predictors in `columns`, prepared on first use."""
         with _PREPARING:
@@ -66,9 +74,9 @@ class Background:
                     self.cells.values[:, self.columns].astype(np.float32),
                     {j: self.classes[i] for j, i in enumerate(self.columns) if i in self.classes},
                 )
-                is_own = name == "maxent"
+                is_built_in = name == "maxent"
                 self._engines[name] = (
-                    Maxent(predictors) if is_own else LibraryEngine(name, predictors)
+                    Maxent(predictors) if is_built_in else LibraryEngine(name, predictors)
                 )
             return self._engines[name]
 
@@ -95,16 +103,29 @@ class Background:
                 f"{len(self.names)}. Give both the same columns."
             )
 
-
-def _informative_columns(values: Floats, classes: Mapping[int, Floats]) -> Ints:
-    by_content: dict[tuple[bool, bytes], int] = {}
-    for index, column in enumerate(values.T):
-        if np.ptp(column) > 0:
-            content = hashlib.sha256((column + np.float32(0)).tobytes()).digest()
-            by_content.setdefault((index in classes, content), index)
-    if not by_content:
-        raise NicheCheckError(
-            "Every predictor is constant in the study area, so no model can be fitted. "
-            "Add a predictor that varies, or widen the study area."
-        )
-    return np.array([by_content[key] for key in sorted(by_content)])
+    def _informative_columns(self, elsewhere: Sequence[Floats]) -> Ints:
+        """One that is constant only in the sample stays, since it may mark a rare habitat."""
+        values = self.cells.values.astype(np.float32) + np.float32(0)
+        contents = [
+            (index in self.classes, hashlib.sha256(column.tobytes()).digest())
+            for index, column in enumerate(values.T)
+        ]
+        kept: list[int] = []
+        for index in sorted(range(len(contents)), key=contents.__getitem__):
+            is_level = np.ptp(values[:, index]) == 0
+            is_constant = is_level and all(
+                (part[:, index] == values[0, index]).all() for part in elsewhere
+            )
+            is_repeated = any(
+                all(np.array_equal(part[:, index], part[:, other]) for part in elsewhere)
+                for other in kept
+                if contents[other] == contents[index]
+            )
+            if (is_level and not elsewhere) or not (is_constant or is_repeated):
+                kept.append(index)
+        if not kept:
+            raise NicheCheckError(
+                "Every predictor is constant in the study area, so no model can be fitted. "
+                "Add a predictor that varies, or widen the study area."
+            )
+        return np.array(kept)

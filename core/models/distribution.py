@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ..arrays import Flags, Floats
 from ..errors import NicheCheckError
 from ..sampling.cells import Cells, check_finite
 from . import metrics
+from .fitted_sets import Settings
 from .importance import permutation_importance
 from .model import Model, check_output_form
 from .scored import ScoredBackground
@@ -51,6 +53,8 @@ class Distribution:
     names: tuple[str, ...]
     """The predictors, in the order of the columns that `predict` takes."""
     models: list[Model]
+    settings: Settings
+    """The commonest among the runs, each of which selects and tunes for itself."""
     form: str
     summary: dict[str, float]
     """auc, test_auc, gain, entropy, the THRESHOLDS on the output's scale, and max_sss_area"""
@@ -91,8 +95,8 @@ class Distribution:
 
 def fit_distribution(study: Study, cells: Cells, protocol: Protocol) -> Distribution:
     """Fit every run of a species. Its splits depend on the seed and its number of cells alone."""
-    method, background = study.method, study.background
-    background.check(cells, "The species")
+    method = study.method
+    study.background.check(cells, "The species")
     limits.SET_CELLS.check(len(cells))
     if len(cells) < FEWEST_CELLS:
         raise NicheCheckError(
@@ -101,33 +105,38 @@ def fit_distribution(study: Study, cells: Cells, protocol: Protocol) -> Distribu
     rng = np.random.default_rng([method.seed, len(cells)])
     orders = np.array([rng.permutation(len(cells)) for _ in range(protocol.runs)])
     tests, trainings = np.split(orders, [protocol.held_out(len(cells))], axis=1)
-    models, summaries, importances, rocs, unconverged = [], [], [], [], 0
-    size = min(RUNS_AT_ONCE, method.batch_size(background, trainings.shape[1]))
+    # Every run has the buffer of all the cells.
+    whole = study.training_of(cells)
+    background, size = whole.background, min(RUNS_AT_ONCE, study.batch_size(trainings.shape[1]))
+    models, settings, summaries, importances, rocs, unconverged = [], [], [], [], [], 0
     for start in range(0, protocol.runs, size):
-        fitted = method.fit(
-            background, cells.take(np.sort(trainings[start : start + size], axis=1))
-        )
+        sets = cells.take(np.sort(trainings[start : start + size], axis=1))
+        fitted = method.fit(replace(whole, sets=sets))
         unconverged += int(np.sum(~fitted.fits.converged))
         unseen_values = cells.values[tests[start : start + size]]
         figures = {"auc": fitted.auc(), "gain": fitted.gain()}
+        if np.isnan(figures["auc"]).any():
+            raise FloatingPointError("its scores are not finite")
         figures["test_auc"] = np.full(len(unseen_values), np.nan)
         if tests.size:
-            figures["test_auc"] = metrics.auc(fitted.scored, fitted.fits.score(unseen_values))
+            unseen = fitted.fits.score(unseen_values)
+            figures["test_auc"] = metrics.auc(fitted.scored, unseen, fitted.fits.magnitude)
         for number, values in enumerate(unseen_values):
             model, scored = fitted.model(number)
-            unseen = model.function.score(background.by_name(values))
-            models.append(model)
+            models.append(model := replace(model, thresholds=_thresholds(scored)))
+            settings.append(fitted.settings(number))
             summaries.append({key: figure[number] for key, figure in figures.items()})
-            summaries[-1] |= _thresholds(model, scored, protocol.form)
+            summaries[-1] |= _summary(model, scored, protocol.form)
+            unseen = model.function.score(background.by_name(values))
             rocs.append([_roc(scored, scored.presences[0]), _roc(scored, unseen)])
             if protocol.importance:
-                presences = fitted.sets.values[number]
                 importances.append(
-                    permutation_importance(model, background, presences, scored, rng)
+                    permutation_importance(model, background, sets.values[number], scored, rng)
                 )
     return Distribution(
         background.names,
         models,
+        Counter(settings).most_common(1)[0][0],
         protocol.form,
         {key: float(np.mean([run[key] for run in summaries])) for key in summaries[0]},
         np.mean(importances, axis=0) if importances else np.zeros(0),
@@ -136,15 +145,20 @@ def fit_distribution(study: Study, cells: Cells, protocol: Protocol) -> Distribu
     )
 
 
-def _thresholds(model: Model, scored: ScoredBackground, form: str) -> dict[str, float]:
+def _thresholds(scored: ScoredBackground) -> dict[str, float]:
     presences = scored.presences[0]
     best = metrics.max_sensitivity_specificity(scored)
-    cuts = np.array([best, metrics.tenth_percentile(presences), presences.min()])
+    cuts = np.array([best, metrics.tenth_percentile(presences), presences.min()], float)
+    # Lowered by the rounding margin, so that the presence that sets a threshold passes it.
+    return dict(zip(THRESHOLDS, (cuts - metrics.TIE).tolist()))
+
+
+def _summary(model: Model, scored: ScoredBackground, form: str) -> dict[str, float]:
+    cuts = np.array([model.thresholds[rule] for rule in THRESHOLDS])
     return {
         "entropy": model.scale.entropy,
-        # Lowered by the rounding margin, so that the presence that sets a threshold passes it.
-        **dict(zip(THRESHOLDS, model.scale.output(cuts - metrics.TIE, form).tolist())),
-        "max_sss_area": 1 - metrics.share_below(scored, cuts[None, :1]).item(),
+        **dict(zip(THRESHOLDS, model.scale.output(cuts, form).tolist())),
+        "max_sss_area": 1 - metrics.share_below(scored, cuts[None, :1] + metrics.TIE).item(),
     }
 
 

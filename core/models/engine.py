@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from ..arrays import Flags, Floats, Ints
+
+NUMERICAL_FAILURES = (ArithmeticError, np.linalg.LinAlgError)
+"""What a fit may raise on hard data. Anything else is a fault, which must not become a result."""
 
 
 @dataclass(frozen=True)
@@ -32,10 +37,13 @@ class Batch:
     """(sets, cells) the weight with which each presence joins the background, else 0"""
     letters: str
     """The feature classes."""
-    regularization: float
+    multipliers: Floats
+    """(steps, sets or 1) regularization multipliers. Each row is fitted in turn."""
     predictors: Flags | None
     """(sets, predictors) those that each set may use. None is all."""
     seed: int
+    precise: bool
+    """Whether to go on to the very optimum, for its count of coefficients and its exact ties."""
 
 
 class ScoreFunction(Protocol):
@@ -61,6 +69,8 @@ class Fits:
     """(sets,) the typical size of the terms that a score sums, which bounds its rounding"""
     parameters: Ints
     """(sets,) coefficients that are not 0"""
+    used: Flags
+    """(sets, predictors) those that each model depends on"""
     penalty: Floats
     """(sets,) what regularisation takes off the gain"""
     converged: Flags
@@ -71,6 +81,33 @@ class Fits:
     whole_background: Callable[[], Floats]
     """`background`, with clamped scores for the cells of weight 0."""
 
+    @staticmethod
+    def join(parts: Sequence[tuple[Ints, Fits]]) -> Fits:
+        """The fits of a batch, from those of its parts and the rows that each part had in it."""
+        if len(parts) == 1:
+            return parts[0][1]
+        order = np.argsort(np.concatenate([rows for rows, _ in parts]))
+        owners = [(fits, number) for rows, fits in parts for number in range(len(rows))]
+
+        def gathered(of: Callable[[Ints, Fits], Floats]) -> Floats:
+            return np.concatenate([of(rows, fits) for rows, fits in parts])[order]
+
+        def function(number: int) -> ScoreFunction:
+            fits, number_in_part = owners[order[number]]
+            return fits.function(number_in_part)
+
+        arrays = {
+            name: np.concatenate([getattr(fits, name) for _, fits in parts])[order]
+            for name, value in vars(parts[0][1]).items()
+            if not callable(value)
+        }
+        return Fits(
+            **arrays,
+            function=function,
+            score=lambda values: gathered(lambda rows, fits: fits.score(values[rows])),
+            whole_background=lambda: gathered(lambda _, fits: fits.whole_background()),
+        )
+
 
 class Engine(Protocol):
     """A way of fitting, prepared for one background. It is shared between threads."""
@@ -78,5 +115,5 @@ class Engine(Protocol):
     def batch_size(self, cells: int, letters: str) -> int:
         """How many sets of this size are best fitted at once."""
 
-    def fit(self, batch: Batch) -> Fits:
-        """Fit a model to each set."""
+    def fit(self, batch: Batch) -> Iterator[Fits]:
+        """Fit a model to each set, at each row of multipliers."""

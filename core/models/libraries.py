@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -90,12 +90,16 @@ class LibraryEngine:
     def batch_size(self, cells: int, letters: str) -> int:
         return 1
 
-    def fit(self, batch: Batch) -> Fits:
+    def fit(self, batch: Batch) -> Iterator[Fits]:
+        for multipliers in batch.multipliers:
+            yield self._fit_at(batch, np.broadcast_to(multipliers, len(batch.presences)))
+
+    def _fit_at(self, batch: Batch, multipliers: Floats) -> Fits:
         sets = range(len(batch.presences))
-        functions, converged = zip(*(self._fit_one(batch, number) for number in sets))
+        functions, converged = zip(*(self._fit_one(batch, i, multipliers[i]) for i in sets))
 
         def score(values: Floats) -> Floats:
-            return np.array([own.score(self._by_name(at)) for own, at in zip(functions, values)])
+            return np.array([f.score(self._by_name(at)) for f, at in zip(functions, values)])
 
         values = self._background.values
         background = score(np.broadcast_to(values, (len(sets), *values.shape)))
@@ -104,6 +108,7 @@ class LibraryEngine:
             presences=score(batch.presences),
             magnitude=np.ones(len(sets)),
             parameters=np.zeros(len(sets), int),
+            used=np.array([np.isin(self._background.names, f.predictors) for f in functions]),
             penalty=np.zeros(len(sets)),
             converged=np.array(converged),
             function=functions.__getitem__,
@@ -114,16 +119,21 @@ class LibraryEngine:
     def _by_name(self, values: Floats) -> dict[str, Floats]:
         return dict(zip(self._background.names, values.T))
 
-    def _fit_one(self, batch: Batch, number: int) -> tuple[LibraryFunction, bool]:
-        presences, own_weights = batch.presences[number], batch.weights[number % len(batch.weights)]
-        weights = np.concatenate([np.ones(len(presences)), batch.added[number], own_weights])
+    def _fit_one(
+        self, batch: Batch, number: int, multiplier: float
+    ) -> tuple[LibraryFunction, bool]:
+        presences, cell_weights = (
+            batch.presences[number],
+            batch.weights[number % len(batch.weights)],
+        )
+        weights = np.concatenate([np.ones(len(presences)), batch.added[number], cell_weights])
         values = np.vstack([presences, presences, self._background.values])[weights > 0]
         weights = weights[weights > 0]
         present = np.arange(len(weights)) < len(presences)
 
         design = self._design(batch, number, values[~present], weights[~present])
         matrix = design.matrix(self._by_name(values))
-        estimator = self._estimator(batch)
+        estimator = self._estimator(batch, multiplier)
         if self._name != "elapid":
             # The background as a whole weighs as much as the presences.
             weights[~present] *= len(presences) / weights[~present].sum()
@@ -149,11 +159,11 @@ class LibraryEngine:
         codes = {names[i]: classes[i] for i in used if i in classes}
         return Design(tuple(names[i] for i in continuous), codes, standardise)
 
-    def _estimator(self, batch: Batch) -> Any:
+    def _estimator(self, batch: Batch, multiplier: float) -> Any:
         if self._name == "elapid":
             return import_module("elapid").MaxentModel(
                 feature_types=[CLASS_NAMES[letter] for letter in batch.letters],
-                beta_multiplier=batch.regularization,
+                beta_multiplier=multiplier,
                 transform="raw",
                 n_cpus=1,
                 use_sklearn=True,
@@ -161,7 +171,7 @@ class LibraryEngine:
             )
         if self._name == "logistic":
             return import_module("sklearn.linear_model").LogisticRegression(
-                C=1 / batch.regularization, max_iter=MOST_ITERATIONS
+                C=1 / multiplier, max_iter=MOST_ITERATIONS
             )
         ensemble = import_module("sklearn.ensemble")
         if self._name == "randomforest":

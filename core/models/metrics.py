@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from ..arrays import Flags, Floats, count_below
+from ..arrays import Flags, Floats, Ints, count_below
 from .model import Scale
 from .scored import ScoredBackground
 
@@ -58,37 +60,44 @@ def max_sensitivity_specificity(background: ScoredBackground) -> float:
     return float(candidates[np.argmax(share_below(background, candidates[None])[0] - omitted)])
 
 
-def boyce(folds: list[tuple[Scale, ScoredBackground, Floats]]) -> Floats:
+ScoredFolds = tuple[Ints, Scale, ScoredBackground]
+"""Some folds: the set of each, its model's scale, and its background and withheld presences."""
+
+
+def boyce(folds: Sequence[ScoredFolds]) -> Floats:
     """Each set's continuous Boyce index (Hirzel et al. 2006), pooled over its folds.
 
     It is the rank correlation of cloglog suitability with the ratio of presences to background, in
-    windows a tenth of the range wide. A fold has its model's scale, its scored background and the
-    scores of its presences. A flat model gets 0.
+    windows a tenth of the range wide. A flat model gets 0.
     """
-    ranges = [_score_range(background) for _, background, _ in folds]
-    ends = np.hstack([scale.output(scores) for (scale, _, _), scores in zip(folds, ranges)])
-    low, high = ends.min(axis=1), ends.max(axis=1)
+    sets = 1 + max(set_index.max() for set_index, _, _ in folds)
+    ranges = [_score_range(scored) for _, _, scored in folds]
+    low, high = np.full(sets, np.inf), np.full(sets, -np.inf)
+    for (set_index, scale, _), scores in zip(folds, ranges):
+        lowest, highest = scale.output(scores).T
+        np.minimum.at(low, set_index, lowest)
+        np.maximum.at(high, set_index, highest)
     width = (high - low) / 10
     starts = np.linspace(low, high - width, BOYCE_WINDOWS, axis=1)
     edges = np.hstack([starts - BOYCE_ROUNDING, starts + width[:, None] + BOYCE_ROUNDING])
 
     # Suitability rises with the score, so the edges can be taken to the scores.
-    below = np.zeros((2, *edges.shape))
-    for (scale, background, presences), scores in zip(folds, ranges):
-        cuts = scale.scores(edges)
-        below[0] += background.weight_up_to(
-            _float32_below(cuts.clip(scores[:, :1] - 1, scores[:, 1:] + 1))
-        )
-        below[1] += count_below(np.sort(presences), cuts)
+    background, presences = below = np.zeros((2, *edges.shape))
+    for (set_index, scale, scored), scores in zip(folds, ranges):
+        cuts = scale.scores(edges[set_index])
+        within = _float32_below(cuts.clip(scores[:, :1] - 1, scores[:, 1:] + 1))
+        np.add.at(background, set_index, scored.weight_up_to(within))
+        np.add.at(presences, set_index, count_below(np.sort(scored.presences), cuts))
     expected, found = below[..., BOYCE_WINDOWS:] - below[..., :BOYCE_WINDOWS]
     return _rank_trend(found / np.where(expected > 0, expected, 1), expected > 0)
 
 
 def _score_range(background: ScoredBackground) -> Floats:
-    """(sets, 2) lowest and highest scores."""
-    added = np.where(background.added > 0, background.presences, background.scores[:, :1])
-    ends = np.column_stack([background.scores.min(axis=1), background.scores.max(axis=1), added])
-    return np.column_stack([ends.min(axis=1), ends.max(axis=1)])
+    """(sets, 2) lowest and highest scores of the cells that count."""
+    scores = background.scores
+    if not background.weights.all():
+        scores = np.where(background.weights > 0, scores, np.nan)
+    return np.column_stack([np.fmin.reduce(scores, axis=1), np.fmax.reduce(scores, axis=1)])
 
 
 def _float32_below(cuts: Floats) -> Floats:

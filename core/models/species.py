@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from .. import limits
 from ..arrays import Floats
-from ..errors import NicheCheckError
 from ..sampling.cells import Cells
-from .distribution import Distribution, Protocol, fit_distribution
-from .study import Study
+from .distribution import FEWEST_CELLS, Distribution, Protocol, fit_distribution
+from .engine import NUMERICAL_FAILURES
+from .study import OK, Study
 
-OK = "ok"
+NO_FEATURE = "no model: no predictor sets its cells apart from the background"
 RESPONSES = 4
 RESPONSE_LEVELS = 80
 
@@ -35,14 +34,10 @@ class SpeciesModel:
     name: str
     cells: int
     status: str
+    summary: Mapping[str, float] = field(default_factory=dict)
+    """See `Distribution`. A fit without a feature has its figures too, but predicts no area."""
     distribution: Distribution | None = None
-    features: str | None = None
     responses: Sequence[Response] = ()
-
-    @property
-    def summary(self) -> dict[str, float]:
-        """See `Distribution`. Empty if there is no model."""
-        return self.distribution.summary if self.distribution else {}
 
 
 @dataclass(frozen=True)
@@ -54,24 +49,21 @@ class Regression:
     r_squared: float
 
 
-def status_by_size(cells: int, fewest: int) -> str:
-    """OK, or why a species of this size gets no model."""
-    if not cells:
-        return "no usable record in the study area"
-    if cells > limits.SET_CELLS.most:
-        return f"too many cells: the limit is {limits.SET_CELLS.most:,}"
-    return f"too few cells: {cells}, and {fewest} are needed" if cells < fewest else OK
-
-
-def fit_species(study: Study, name: str, cells: Cells, protocol: Protocol) -> SpeciesModel:
+def fit_species(
+    study: Study, name: str, cells: Cells, protocol: Protocol, min_cells: int = FEWEST_CELLS
+) -> SpeciesModel:
     """Fit a species. One that cannot be fitted gets a status, so that the others go on."""
+    if (status := study.status(cells, min_cells)) != OK:
+        return SpeciesModel(name, len(cells), status)
     try:
         distribution = fit_distribution(study, cells, protocol)
-    except (NicheCheckError, ValueError, ArithmeticError) as error:
+    except NUMERICAL_FAILURES as error:
         return SpeciesModel(name, len(cells), f"the fit failed: {error}")
-    features = study.method.describe(len(cells) - protocol.held_out(len(cells)))
+    if not distribution.predictors:
+        figures = {**distribution.summary, "max_sss_area": np.nan}
+        return SpeciesModel(name, len(cells), NO_FEATURE, figures)
     responses = response_curves(study, cells, distribution) if protocol.importance else []
-    return SpeciesModel(name, len(cells), OK, distribution, features, responses)
+    return SpeciesModel(name, len(cells), OK, distribution.summary, distribution, responses)
 
 
 def response_curves(study: Study, cells: Cells, distribution: Distribution) -> list[Response]:
@@ -80,9 +72,9 @@ def response_curves(study: Study, cells: Cells, distribution: Distribution) -> l
     for predictor in classes:
         codes, counts = np.unique(cells.values[:, predictor], return_counts=True)
         typical[predictor] = codes[counts.argmax()]
-    responses = []
+    responses, background = [], study.background_of(cells)
     for predictor in np.argsort(-distribution.importance, kind="stable")[:RESPONSES].tolist():
-        column = study.background.cells.values[:, predictor]
+        column = background.values[:, predictor]
         levels = classes.get(predictor, np.linspace(column.min(), column.max(), RESPONSE_LEVELS))
         values = np.tile(typical, (len(levels), 1))
         values[:, predictor] = levels

@@ -10,12 +10,13 @@ import numpy as np
 from .. import limits
 from ..arrays import Floats
 from ..errors import NicheCheckError
+from ..models.evaluation import Measured
 from ..models.study import Study
 from ..parallel.tasks import Progress, ignore_progress
 from ..sampling.cells import Cells
 from ..sampling.pools import Pool
-from .significance import Comparison, check_replicates, compare, critical_auc
-from .simulation import Experiment, Measured, Request, simulate
+from .significance import Comparison, check_replicates, compare, critical_value, too_many_failed
+from .simulation import Experiment, Request, simulate
 
 LARGEST_ADDITION = 0.1
 """The most cells to add to a sampled background, as a share of it."""
@@ -36,7 +37,7 @@ class BiasResult:
     @property
     def auc(self) -> float:
         """The AUC of the model of the collection cells."""
-        return float(self.observed.auc[0])
+        return float(self.observed.deciding[0])
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,10 @@ def collection_bias_test(
     observed, nulls = simulate(Experiment(study, {"area": pool}), requests, executor, progress)
     if observed.failed:
         raise NicheCheckError(f"The collection cells could not be fitted. {observed.failure}")
-    comparison = compare(observed.auc[0], nulls.auc)
-    critical = critical_auc(nulls.auc, alpha)
+    if too_many_failed(nulls.deciding):
+        raise NicheCheckError(f"{nulls.failed} of the null fits failed. {nulls.failure}")
+    comparison = compare(observed.deciding[0], nulls.deciding)
+    critical = critical_value(nulls.deciding, alpha)
     return BiasResult(tested, observed, nulls, critical, comparison, comparison.p_value <= alpha)
 
 
@@ -85,7 +88,9 @@ def _cells_to_test(study: Study, collections: Cells, area: Pool) -> tuple[Cells,
     chosen = np.arange(len(collections))
     inside = np.flatnonzero(background.holds(collections.ids))
     if len(inside) == len(chosen) or (len(chosen) > most and len(inside) >= FEWEST_TESTED):
-        chosen, area, most = inside, Pool(background), limits.SET_CELLS.most
+        # Among the sampled cells too, a large one is more likely to be visited.
+        in_area = area.cells.take(np.flatnonzero(background.holds(area.cells.ids)))
+        chosen, area, most = inside, Pool(in_area), limits.SET_CELLS.most
     elif len(chosen) > most:
         # In a vast area the background holds too few of them, so a small sample stands in.
         most = max(most // 3, FEWEST_TESTED)
@@ -93,21 +98,27 @@ def _cells_to_test(study: Study, collections: Cells, area: Pool) -> tuple[Cells,
     return collections.take(np.sort(chosen)), area
 
 
-def predictor_bias(collected: Floats, area: Floats, *, categorical: bool = False) -> PredictorBias:
-    """Compare one predictor's values.
+def predictor_bias(
+    collected: Floats, area: Floats, weights: Floats | None = None, *, categorical: bool = False
+) -> PredictorBias:
+    """Compare one predictor's values. `weights` are those of the area's cells.
 
     >>> predictor_bias(np.array([2.0, 3.0]), np.array([-1.0, 0.0, 2.0, 3.0])).range_share
     0.25
     """
-    collected, area = np.sort(collected).astype(np.float64), np.sort(area).astype(np.float64)
+    order = np.argsort(area)
+    collected, area = np.sort(collected).astype(np.float64), area[order].astype(np.float64)
+    shares = np.ones(len(area)) if weights is None else weights[order].astype(np.float64)
+    shares /= shares.sum()
     levels = np.union1d(collected, area)
     gaps = collected.searchsorted(levels, "right") / len(collected)
-    gaps -= area.searchsorted(levels, "right") / len(area)
+    gaps -= np.r_[0, shares.cumsum()][area.searchsorted(levels, "right")]
     if categorical:
         distance = np.abs(np.diff(gaps, prepend=0)).max()
         return PredictorBias(np.nan, float(distance), len(np.unique(collected)) / len(levels))
     if len(levels) == 1:
         return PredictorBias(0.0, 0.0, 1.0)
-    shift = (collected.mean() - area.mean()) / (area.std() or np.nan)
+    mean = shares @ area
+    shift = (collected.mean() - mean) / (np.sqrt(shares @ (area - mean) ** 2) or np.nan)
     share = np.ptp(collected) / np.ptp(levels)
     return PredictorBias(float(shift), float(np.abs(gaps).max()), float(share))

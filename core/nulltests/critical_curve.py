@@ -10,16 +10,20 @@ from itertools import groupby
 import numpy as np
 
 from .. import limits
+from ..errors import NicheCheckError
+from ..models.evaluation import Measured
 from ..models.study import Study
 from ..parallel.tasks import Progress, ignore_progress
 from ..sampling.pools import Pool
-from .significance import check_replicates, critical_auc
-from .simulation import Experiment, Measured, simulate
+from .significance import check_replicates, critical_value
+from .simulation import Experiment, simulate
 from .species import SpeciesResult, judge, with_q_values
 
 PAPER_SIZES = (*range(5, 31), *range(35, 51, 5), *range(60, 101, 10))
 BENDS_FROM = 8
 """A segment with this many sizes gets a second-degree term."""
+SLACK = 0.01
+"""Two programs may differ by this share of cells along a coast."""
 
 
 @dataclass(frozen=True)
@@ -41,11 +45,38 @@ class FittedModel:
     name: str
     cells: int
     auc: float
+    background: float | None = None
+    """Its number of background points, where maxent.jar gave it."""
 
     @property
     def is_testable(self) -> bool:
         """Whether null sets of its size can be fitted."""
         return 2 <= self.cells <= limits.SET_CELLS.most
+
+
+def check_backgrounds(models: Sequence[FittedModel], study: Study, size: int) -> None:
+    """Raise if a model's number of background points cannot be that of the study.
+
+    The jar counts the presences that it adds, and each repeat of a row. From a bias file it draws
+    `size` points with replacement.
+    """
+    cells = study.background.cells
+    ours = {len(cells)}
+    if study.correction == "effort":
+        ours |= {int(cells.counted.sum()), size}
+    for model in models:
+        if model.background is not None and not any(
+            count * (1 - SLACK) <= model.background <= count * (1 + SLACK) + model.cells
+            for count in ours
+        ):
+            raise NicheCheckError(
+                f"'{model.name}' was fitted with {model.background:,.0f} background points, but "
+                f"the background here has {len(cells):,} cells, so its AUC cannot be compared with "
+                "these null models. If Maxent had a background file, give it as COLLECTIONS; if "
+                "it had a bias file, give that as COLLECTION_RASTER; with either, set "
+                "BIAS_CORRECTION to 'effort'. Otherwise give the PREDICTORS, STUDY_AREA and "
+                "BACKGROUND of that run."
+            )
 
 
 def null_points(
@@ -67,7 +98,7 @@ def null_points(
     points = []
     for (null, size), request in zip(wanted, requests):
         sets = next(results) if request else None
-        critical = critical_auc(sets.auc, alpha) if sets else np.nan
+        critical = critical_value(sets.deciding, alpha) if sets else np.nan
         points.append(CurvePoint(null, size, study.method.describe(size), sets, critical))
     return points
 

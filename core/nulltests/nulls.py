@@ -51,8 +51,20 @@ def in_order(names: Iterable[str]) -> list[str]:
     return [name for name in NULLS if name in names]
 
 
-def usual_nulls(has_collections: bool) -> list[str]:
+def check_nulls(names: Iterable[str], correction: str) -> None:
+    """Raise unless the nulls suit the model's background."""
+    if correction != "none" and "area" in names:
+        raise NicheCheckError(
+            "The 'area' null cannot test a model that is corrected for bias: random cells of the "
+            "area differ from the collection cells, which are that model's background. Choose "
+            f"the '{correction}' null, or no bias correction."
+        )
+
+
+def usual_nulls(has_collections: bool, correction: str) -> list[str]:
     """Those that are run unless the user chooses."""
+    if correction != "none":
+        return [correction]
     return [
         name
         for name, null in NULLS.items()
@@ -60,16 +72,21 @@ def usual_nulls(has_collections: bool) -> list[str]:
     ]
 
 
-def source_of(name: str, available: Iterable[str]) -> str:
-    """The pool whose cells a null uses. `spatial` prefers the collection cells."""
+def source_of(name: str, available: Iterable[str], correction: str = "none") -> str:
+    """The pool whose cells a null uses. `spatial` prefers those of the collections."""
     if name != "spatial":
         return name
+    if correction != "none":
+        return correction
     return "collections" if "collections" in available else "area"
 
 
-def null_pools(names: Iterable[str], pools: Mapping[str, Pool]) -> dict[str, Pool]:
+def null_pools(
+    names: Iterable[str], pools: Mapping[str, Pool], correction: str = "none"
+) -> dict[str, Pool]:
     """The pools of some nulls, from the `area` pool and any pools of the collections."""
-    chosen = {name: pools[source_of(name, pools)] for name in in_order(names)}
+    chosen = {name: pools[source_of(name, pools, correction)] for name in in_order(names)}
     if "spatial" in chosen:
-        chosen["spatial"] = SpatialPool(chosen["spatial"].cells, chosen["spatial"].size)
+        source = chosen["spatial"]
+        chosen["spatial"] = SpatialPool(source.cells, source.weights, source.size)
     return chosen

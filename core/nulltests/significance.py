@@ -12,6 +12,8 @@ from ..arrays import Floats
 from ..errors import NicheCheckError
 
 ROUNDING = 1e-9
+TOLERATED_FAILURES = 0.01
+"""The share of a null's fits that may fail. Each counts against the species."""
 
 
 @dataclass(frozen=True)
@@ -50,13 +52,23 @@ def compare(observed: float, nulls: Floats, *, lower_is_better: bool = False) ->
     return Comparison((1 + int(np.sum(~beaten))) / (len(nulls) + 1), float(effect))
 
 
-def critical_auc(nulls: Floats, alpha: float) -> float:
-    """The AUC that must be exceeded for p <= alpha: the 950th of 999 at 0.05.
+def critical_value(nulls: Floats, alpha: float) -> float:
+    """The value that must be exceeded for p <= alpha: the 950th of 999 at 0.05.
 
-    >>> critical_auc(np.arange(1, 1000) / 1000, 0.05)
+    >>> critical_value(np.arange(1, 1000) / 1000, 0.05)
     0.95
     """
-    return float(np.sort(np.nan_to_num(nulls, nan=1))[-_places_in_tail(len(nulls), alpha)])
+    # Failed fits sort last, so they count as the highest.
+    return float(np.sort(nulls)[-_places_in_tail(len(nulls), alpha)])
+
+
+def too_many_failed(nulls: Floats) -> bool:
+    """Whether failed fits would bend the p-value.
+
+    >>> [too_many_failed(np.r_[[np.nan] * failed, np.ones(999 - failed)]) for failed in (10, 11)]
+    [False, True]
+    """
+    return int(np.isnan(nulls).sum()) > math.ceil(TOLERATED_FAILURES * len(nulls))
 
 
 def q_values(p_values: Floats) -> Floats:
@@ -68,6 +80,15 @@ def q_values(p_values: Floats) -> Floats:
     order = np.argsort(p_values)
     scaled = p_values[order] * len(order) / np.arange(1, len(order) + 1)
     return np.minimum.accumulate(scaled[::-1])[::-1][np.argsort(order)]
+
+
+def replicates_for_q(tests: int, alpha: float) -> int:
+    """The replicates with which one species among so many can have q <= alpha by itself.
+
+    >>> replicates_for_q(94, 0.05)
+    1879
+    """
+    return math.ceil(tests / alpha - 1 - ROUNDING)
 
 
 def _places_in_tail(replicates: int, alpha: float) -> int:

@@ -5,22 +5,22 @@ from __future__ import annotations
 import zlib
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .. import limits
-from ..arrays import Flags, Floats, Ints
-from ..errors import NicheCheckError
-from ..models.evaluation import STATISTICS
-from ..models.libraries import TREE_ENGINES
+from ..models.engine import NUMERICAL_FAILURES
+from ..models.evaluation import STATISTICS, Measured, Statistic, statistic_for
 from ..models.study import Study
 from ..parallel.tasks import Progress, run_tasks
 from ..sampling.cells import Cells
 from ..sampling.pools import Pool
-from .nulls import NULLS, in_order
+from .nulls import NULLS, check_nulls, in_order
 
 PAIRED_FROM = 8
+SETS_PER_DRAW = 32
+"""Sets are drawn so many at a time, however they are fitted. Changing it changes every result."""
 
 
 @dataclass(frozen=True)
@@ -38,32 +38,6 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Measured:
-    """The statistic of each set of a request."""
-
-    values: Floats
-    """(sets, measures), NaN where the fit failed"""
-    converged: Flags
-    failure: str = ""
-    """Why the first failed fit failed."""
-
-    @property
-    def auc(self) -> Floats:
-        """The measure that decides."""
-        return self.values[:, 0]
-
-    @property
-    def failed(self) -> int:
-        """How many fits gave no value."""
-        return int(np.isnan(self.auc).sum())
-
-    @property
-    def unconverged(self) -> int:
-        """How many fits gave a value without reaching the optimum."""
-        return int(np.sum(~self.converged & ~np.isnan(self.auc)))
-
-
-@dataclass(frozen=True)
 class Experiment:
     """What every task of a run shares."""
 
@@ -72,9 +46,16 @@ class Experiment:
     statistic: str = "training"
 
     def __post_init__(self) -> None:
-        check_statistic(self.statistic, self.study.method.engine)
+        statistic = statistic_for(self.statistic, self.study.method.engine, self.study.correction)
+        object.__setattr__(self, "statistic", statistic)
+        check_nulls(self.pools, self.study.correction)
         for null in self.nulls:
             self.study.background.check(self.pools[null].cells, f"The '{null}' pool")
+
+    @property
+    def measured(self) -> Statistic:
+        """What is measured on each set."""
+        return STATISTICS[self.statistic]
 
     @property
     def nulls(self) -> list[str]:
@@ -89,72 +70,52 @@ class Experiment:
         return request if NULLS[null].per_species else Request(null, request.cells, replicates)
 
 
-def check_statistic(statistic: str, engine: str) -> None:
-    """Raise unless the statistic can tell this engine's models from chance."""
-    if statistic not in STATISTICS:
-        raise NicheCheckError(
-            f"The statistic is '{statistic}'. Choose from {', '.join(STATISTICS)}."
-        )
-    if engine in TREE_ENGINES and statistic == "training":
-        raise NicheCheckError(
-            f"The engine '{engine}' reaches a training AUC near 1 on any cells, so that cannot be "
-            "tested. Choose the statistic 'withheld'."
-        )
-
-
 def simulate(
     experiment: Experiment,
     requests: Sequence[Request],
     executor: Executor | None,
     progress: Progress,
 ) -> list[Measured]:
-    """Measure every request. Batches and their seeds depend on the request alone."""
+    """Measure every request."""
     counts = sorted({request.cells for request in requests})
     limits.SET_CELLS.check(max(counts, default=0))
     # Asking prepares the engine, which can take seconds, so it too is left to the executor.
-    sizes = dict(
-        zip(
-            counts,
-            run_tasks(executor, _batch_size, experiment, counts, waiting=lambda: progress(0)),
-        )
-    )
-    tasks, owners, costs = [], [], []
-    for owner, request in enumerate(requests):
-        size = sizes[request.cells]
-        for replicates in _shares(request.replicates, size):
-            tasks.append((request, replicates, size))
-            owners.append(owner)
-            costs.append(len(replicates) * np.sqrt(request.cells) / size)
+    asked = run_tasks(executor, _batch_size, experiment, counts, waiting=lambda: progress(0))
+    sizes = dict(zip(counts, asked))
+    shares = [
+        (index, replicates)
+        for index, request in enumerate(requests)
+        for replicates in _shares(request.replicates, sizes[request.cells])
+    ]
+    # Taking the requests in turn keeps the pace even, so that the time can be told early.
+    shares.sort(key=lambda share: share[1].start)
+    tasks = [(requests[index], replicates) for index, replicates in shares]
+    costs = [len(run) * request.cells**0.5 / sizes[request.cells] for request, run in tasks]
 
     batches: list[list[Measured]] = [[] for _ in requests]
     done, total = 0.0, sum(costs)
     results = run_tasks(executor, _run, experiment, tasks, waiting=lambda: progress(done / total))
-    for owner, cost, result in zip(owners, costs, results):
-        batches[owner].append(result)
+    for (index, _), cost, result in zip(shares, costs, results):
+        batches[index].append(result)
         done += cost
         progress(done / total)
-    return [_join(of_request) for of_request in batches]
+    return [Measured.join(of_request) for of_request in batches]
 
 
-def draw_positions(experiment: Experiment, request: Request, start: int, size: int) -> Ints:
-    """The batch of a null request that begins with replicate `start`, as positions in its pool."""
+def null_sets(experiment: Experiment, request: Request, replicates: range) -> Cells:
+    """The sets with these numbers. Each depends on the seed, the null, its size and its number."""
     null, like = str(request.null), request.like
     identity = like if isinstance(like, int) else zlib.crc32(like.ids.astype("<i8").tobytes())
-    rng = np.random.default_rng(
-        [experiment.study.method.seed, list(NULLS).index(null), identity, start]
-    )
-    return experiment.pools[null].draw(rng, size, like)
-
-
-def tested_sets(experiment: Experiment, request: Request, count: int) -> Cells:
-    """The first of the very sets that a null request measures."""
-    size, count = _batch_size(experiment, request.cells), min(count, request.replicates)
-    drawn = [draw_positions(experiment, request, start, size) for start in range(0, count, size)]
-    return experiment.pools[str(request.null)].cells.take(np.vstack(drawn)[:count])
+    pool, seeds = experiment.pools[null], [experiment.study.method.seed, zlib.crc32(null.encode())]
+    drawn = [
+        pool.draw(np.random.default_rng([*seeds, identity, block]), SETS_PER_DRAW, like)
+        for block in range(replicates[0] // SETS_PER_DRAW, replicates[-1] // SETS_PER_DRAW + 1)
+    ]
+    return pool.cells.take(np.vstack(drawn)[replicates[0] % SETS_PER_DRAW :][: len(replicates)])
 
 
 def _batch_size(experiment: Experiment, cells: int) -> int:
-    return experiment.study.method.batch_size(experiment.study.background, cells)
+    return experiment.study.batch_size(cells, validated=experiment.measured.validates)
 
 
 def _shares(replicates: int, size: int) -> list[range]:
@@ -174,33 +135,27 @@ def _shares(replicates: int, size: int) -> list[range]:
     return list(map(range, edges, edges[1:]))
 
 
-def _run(experiment: Experiment, task: tuple[Request, range, int]) -> Measured:
-    request, replicates, size = task
+def _run(experiment: Experiment, task: tuple[Request, range]) -> Measured:
+    request, replicates = task
     if request.null is None and isinstance(request.like, Cells):
-        return _measure(experiment, request.like.take(np.newaxis))
-    # Drawing whole batches keeps each replicate the same when more are asked for.
-    drawn = [draw_positions(experiment, request, start, size) for start in replicates[::size]]
-    cells = experiment.pools[str(request.null)].cells
-    return _measure(experiment, cells.take(np.vstack(drawn)[: len(replicates)]))
+        return _measure(experiment, request.like.take(np.newaxis), is_species=True)
+    return _measure(experiment, null_sets(experiment, request, replicates), is_species=False)
 
 
-def _measure(experiment: Experiment, sets: Cells) -> Measured:
-    statistic = STATISTICS[experiment.statistic]
+def _measure(experiment: Experiment, sets: Cells, *, is_species: bool) -> Measured:
+    study, statistic = experiment.study, experiment.measured
     try:
-        return Measured(
-            *statistic.compute(experiment.study.method, experiment.study.background, sets)
-        )
-    except (ValueError, ArithmeticError, IndexError) as error:
+        # A species' own figures are published, so its fits go on to the very optimum.
+        parts = list(study.training(sets, precise=is_species))
+        measured = Measured.join([statistic.compute(study.method, data) for data in parts])
+        if not is_species:
+            return measured
+        if statistic.validates:
+            return replace(measured, model=study.method.fit(parts[0]).settings(0))
+        return replace(measured, model=measured.settings[0])
+    except NUMERICAL_FAILURES as error:
         if len(sets.ids) > 1:
-            singles = np.arange(len(sets.ids))[:, None]
-            return _join([_measure(experiment, sets.take(single)) for single in singles])
+            singles = map(sets.take, np.arange(len(sets.ids))[:, None])
+            return Measured.join([_measure(experiment, one, is_species=False) for one in singles])
         nothing = np.full((1, len(statistic.measures)), np.nan)
-        return Measured(nothing, np.zeros(1, bool), f"{type(error).__name__}: {error}")
-
-
-def _join(batches: list[Measured]) -> Measured:
-    return Measured(
-        np.concatenate([batch.values for batch in batches]),
-        np.concatenate([batch.converged for batch in batches]),
-        next((batch.failure for batch in batches if batch.failure), ""),
-    )
+        return Measured(nothing, np.zeros(1, bool), failure=f"{type(error).__name__}: {error}")

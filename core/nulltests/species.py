@@ -1,4 +1,4 @@
-"""The null-model AUC test of Raes & ter Steege (2007)."""
+"""The null-model test of Raes & ter Steege (2007), for any procedure and statistic."""
 
 from __future__ import annotations
 
@@ -9,16 +9,25 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..arrays import Floats
-from ..models.evaluation import STATISTICS
-from ..models.species import OK, status_by_size
-from ..models.study import Study
+from ..models.evaluation import Measured
+from ..models.fitted_sets import Settings
+from ..models.study import OK, Study
 from ..parallel.tasks import Progress, ignore_progress
 from ..sampling.cells import Cells
 from ..sampling.pools import Pool
 from ..sampling.spatial import pairwise_km
 from .nulls import NULLS, in_order
-from .significance import Comparison, check_replicates, compare, critical_auc, q_values
-from .simulation import Experiment, Measured, Request, simulate, tested_sets
+from .significance import (
+    Comparison,
+    check_replicates,
+    compare,
+    critical_value,
+    q_values,
+    too_many_failed,
+)
+from .simulation import Experiment, Request, null_sets, simulate
+
+CHANCE_AUC = 0.5
 
 
 @dataclass(frozen=True)
@@ -28,7 +37,12 @@ class NullResult:
     sets: Measured
     critical: float
     comparisons: dict[str, Comparison]
-    """By measure."""
+    """By measure, the deciding one first."""
+
+    @property
+    def p_value(self) -> float:
+        """That of the deciding measure."""
+        return next(iter(self.comparisons.values())).p_value
 
 
 @dataclass(frozen=True)
@@ -39,8 +53,9 @@ class SpeciesResult:
     cells: int
     status: str
     features: str | None = None
+    """The classes of the fits that were tested, with commas between those of unlike folds."""
     observed: dict[str, float] = field(default_factory=dict)
-    """By measure."""
+    """By measure, the deciding one first."""
     nulls: dict[str, NullResult] = field(default_factory=dict)
     failed_fits: int = 0
     unconverged_fits: int = 0
@@ -50,6 +65,16 @@ class SpeciesResult:
     significant: bool | None = None
     own_fit: Measured | None = None
     """The fit of the species' own cells."""
+
+    @property
+    def statistic(self) -> float | None:
+        """The value of the deciding measure."""
+        return next(iter(self.observed.values()), None)
+
+    @property
+    def model(self) -> Settings | None:
+        """The settings of the model of all its cells."""
+        return self.own_fit.model if self.own_fit else None
 
     @property
     def verdict(self) -> str:
@@ -65,7 +90,7 @@ def null_model_test(
     replicates: int = 999,
     alpha: float = 0.05,
     min_cells: int = 5,
-    statistic: str = "training",
+    statistic: str = "auto",
     executor: Executor | None = None,
     progress: Progress = ignore_progress,
 ) -> list[SpeciesResult]:
@@ -76,13 +101,15 @@ def null_model_test(
     """
     check_replicates(replicates, alpha)
     experiment = Experiment(study, pools, statistic)
-    fewest = max(min_cells, STATISTICS[statistic].fewest_cells)
+    fewest = max(min_cells, experiment.measured.fewest_cells)
 
     requests: dict[object, Request] = {}
     keys: dict[str, dict[str, object]] = {}
+    statuses = {}
     for name, cells in species.items():
         study.background.check(cells, f"The species '{name}'")
-        if status_by_size(len(cells), fewest) == OK:
+        statuses[name] = study.status(cells, fewest)
+        if statuses[name] == OK:
             keys[name] = {}
             requests[name] = Request(None, cells)
             for null in experiment.nulls:
@@ -100,7 +127,7 @@ def null_model_test(
             nulls = {null: measured[key] for null, key in keys[name].items()}
             results.append(judge(result, nulls, pools, alpha) if result.observed else result)
         else:
-            results.append(SpeciesResult(name, len(cells), status_by_size(len(cells), fewest)))
+            results.append(SpeciesResult(name, len(cells), statuses[name]))
 
     return with_q_values(results)
 
@@ -109,7 +136,7 @@ def clustering(
     experiment: Experiment, cells: Cells, replicates: int, sets: int
 ) -> tuple[Floats, Floats]:
     """The pairwise ground distances of a species, and of its first so many `spatial` null sets."""
-    tested = tested_sets(experiment, Request("spatial", cells, replicates), sets)
+    tested = null_sets(experiment, Request("spatial", cells), range(min(sets, replicates)))
     return pairwise_km(cells), pairwise_km(tested)
 
 
@@ -127,13 +154,7 @@ def judge(
     result: SpeciesResult, nulls: Mapping[str, Measured], pools: Mapping[str, Pool], alpha: float
 ) -> SpeciesResult:
     """Give a verdict on the observed measures. `nulls` lacks the pools that are too small."""
-    compared = {}
-    for null, sets in nulls.items():
-        comparisons = {
-            measure: compare(value, column, lower_is_better=measure == "omission")
-            for (measure, value), column in zip(result.observed.items(), sets.values.T)
-        }
-        compared[null] = NullResult(sets, critical_auc(sets.auc, alpha), comparisons)
+    compared = {null: _against(result.observed, sets, alpha) for null, sets in nulls.items()}
     result = replace(
         result,
         nulls=compared,
@@ -149,26 +170,37 @@ def judge(
             f"in the '{deciding}' pool, so null sets would be nearly the same cells"
         )
         return replace(result, status=status)
-    p_value = compared[deciding].comparisons["auc"].p_value
-    return replace(
-        result, status=OK, decided_by=deciding, p_value=p_value, significant=p_value <= alpha
-    )
+    if too_many_failed((sets := nulls[deciding]).deciding):
+        status = f"no verdict: {sets.failed} of the {len(sets.values)} null fits failed"
+        return replace(result, status=f"{status} ({sets.failure or 'scores are not finite'})")
+    p_value = compared[deciding].p_value
+    significant = p_value <= alpha and result.observed["auc"] > CHANCE_AUC
+    return replace(result, status=OK, decided_by=deciding, p_value=p_value, significant=significant)
+
+
+def _against(observed: Mapping[str, float], sets: Measured, alpha: float) -> NullResult:
+    comparisons = {
+        measure: compare(value, column, lower_is_better=measure == "omission")
+        for (measure, value), column in zip(observed.items(), sets.values.T)
+    }
+    deciding, critical = next(iter(observed)), critical_value(sets.deciding, alpha)
+    # A model that ranks no better than a coin must not pass because the null models do worse.
+    if observed["auc"] <= CHANCE_AUC:
+        comparison = comparisons[deciding]
+        comparisons[deciding] = replace(comparison, p_value=max(comparison.p_value, 0.5))
+    if deciding == "auc":
+        critical = max(critical, CHANCE_AUC)
+    return NullResult(sets, critical, comparisons)
 
 
 def _observed(experiment: Experiment, name: str, cells: int, fit: Measured) -> SpeciesResult:
-    features = experiment.study.method.describe(cells)
     result = SpeciesResult(
-        name,
-        cells,
-        OK,
-        features,
-        own_fit=fit,
-        failed_fits=fit.failed,
-        unconverged_fits=fit.unconverged,
+        name, cells, OK, own_fit=fit, failed_fits=fit.failed, unconverged_fits=fit.unconverged
     )
     if fit.failed:
         return replace(
             result, status=f"the fit failed: {fit.failure or 'its scores are not finite'}"
         )
-    measures = STATISTICS[experiment.statistic].measures
-    return replace(result, observed=dict(zip(measures, fit.values[0].tolist())))
+    features = sorted({settings.features for settings in fit.settings}, key=lambda x: (len(x), x))
+    observed = dict(zip(experiment.measured.measures, fit.values[0].tolist()))
+    return replace(result, features=",".join(features), observed=observed)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,7 @@ def count_effort(cells: Cells, ids: Ints, species: Any = None) -> Ints:
 
 def collection_pools(cells: Cells, effort: Floats | Ints) -> dict[str, Pool]:
     """The cells with any effort, to be drawn equally and in proportion to it."""
-    weighted = Pool(cells, effort)
+    weighted = Pool(replace(cells, weights=None), effort)
     return {"collections": Pool(weighted.cells), "effort": weighted}
 
 

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..errors import NicheCheckError
 from .cells import Cells, check_weights
+from .samples import sample_cells
 
 REDRAWS = 30
 
@@ -14,11 +17,12 @@ REDRAWS = 30
 class Pool:
     """Cells to draw without replacement, equally or in proportion to their weights.
 
-    Cells of weight 0 are left out. `size` is how many cells the pool has, if `cells` is only a
-    sample of them.
+    The weights are the cells' own, unless others are given. Cells of weight 0 are left out. `size`
+    is how many cells the pool has, if `cells` is only a sample of them.
     """
 
     def __init__(self, cells: Cells, weights: Floats | None = None, size: int | None = None):
+        weights = cells.weights if weights is None else weights
         if weights is not None:
             weights = np.asarray(weights)
             if weights.shape != cells.ids.shape:
@@ -32,6 +36,27 @@ class Pool:
         self.size = size or len(cells)
         self.weights = weights
         self._cumulative = None if weights is None else np.cumsum(weights, dtype=np.float64)
+
+    def take(self, positions: Ints) -> Pool:
+        """Some of the cells, with their weights."""
+        weights = None if self.weights is None else self.weights[positions]
+        return Pool(self.cells.take(positions), weights)
+
+    def even(self) -> Pool:
+        """The pool with cells counting equally. In a weighted sample, heavy ones count less."""
+        weights = None if self.weights is None else self.weights / self.cells.counted
+        return Pool(replace(self.cells, weights=None), weights, self.size)
+
+    def background(self, size: int, seed: int) -> Cells:
+        """At most so many cells, with weights under which they stand for the pool.
+
+        Whole-number weights stay, since they equal repeated rows. Others get a mean of 1, which is
+        the weight of a presence that joins the background.
+        """
+        weights = self.weights
+        if weights is not None and (weights % 1).any():
+            weights = weights / weights.mean(dtype=float)
+        return sample_cells(replace(self.cells, weights=weights), size, seed)
 
     def draw(self, rng: np.random.Generator, sets: int, like: Cells | int) -> Ints:
         """(sets, cells) ascending positions in the pool, as many per set as `like` has."""

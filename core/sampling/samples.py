@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..arrays import Floats, Ints
@@ -21,19 +23,34 @@ def hashed_uniforms(ids: Ints, seed: int, stream: int) -> Floats:
     return ((mixed >> np.uint64(11)).astype(np.int64) + 0.5) / 2.0**53
 
 
+def sampling_keys(ids: Ints, weights: Floats | None, seed: int, stream: int = EQUAL) -> Floats:
+    """Cells enter a sample from the lowest key up (priority sampling, Duffield et al. 2007)."""
+    uniforms = hashed_uniforms(ids, seed, stream)
+    with np.errstate(divide="ignore"):
+        return uniforms if weights is None else uniforms / weights
+
+
 def sample_cells(cells: Cells, size: int, seed: int) -> Cells:
-    """A seeded sample of at most `size` cells: the one that a `Reservoir` on stream EQUAL keeps."""
+    """A seeded sample of at most `size` cells, drawn in proportion to any weights.
+
+    A sampled cell then weighs 1, or more if it is so heavy that it was certain to be drawn.
+    """
     if len(cells) <= size:
         return cells
-    return cells.take(
-        np.sort(np.argpartition(hashed_uniforms(cells.ids, seed, EQUAL), size)[:size])
-    )
+    keys = sampling_keys(cells.ids, cells.weights, seed)
+    order = np.argpartition(keys, size)
+    if np.isinf(cutoff := keys[order[size]]):
+        return cells.take(np.flatnonzero(cells.counted))
+    sample = cells.take(np.sort(order[:size]))
+    if sample.weights is None:
+        return sample
+    return replace(sample, weights=np.maximum(sample.weights * cutoff, 1))
 
 
 class Reservoir:
     """A sample without replacement from cells that arrive in blocks, in any order.
 
-    It keeps the cells of highest weight / uniform (priority sampling, Duffield et al. 2007).
+    It keeps the cells with the lowest `sampling_keys`. Stream WEIGHTED takes weights.
     """
 
     def __init__(self, size: int, seed: int, stream: int) -> None:
@@ -45,14 +62,14 @@ class Reservoir:
     def add(self, ids: Ints, values: Floats, weights: Floats | None = None) -> None:
         """Offer cells, with their (cells, predictors) values."""
         self.seen += len(ids)
+        keys = sampling_keys(ids, weights, self._seed, self._stream)
         weights = np.ones(len(ids), np.float32) if weights is None else weights
-        keys = hashed_uniforms(ids, self._seed, self._stream) / weights
         kept = np.flatnonzero(keys < self._cutoff)
         self._parts.append((ids[kept], values[kept], weights[kept], keys[kept]))
         if sum(len(part[0]) for part in self._parts) > 1.3 * self._size:
             self._shrink()
 
-    def sample(self) -> tuple[Cells, Floats]:
+    def sample(self) -> tuple[Cells, Floats | None]:
         """The sample, and weights under which it stands for all the cells offered."""
         self._shrink()
         ids, weights = (np.concatenate([part[i] for part in self._parts]) for i in (0, 2))
@@ -64,7 +81,10 @@ class Reservoir:
             part = self._parts.pop()[1]
             values[places[end - len(part) : end]] = part
             end -= len(part)
-        return Cells(ids[order], values), np.maximum(weights[order], 1 / self._cutoff)
+        if self._stream == EQUAL:
+            return Cells(ids[order], values), None
+        cells = Cells(ids[order], values, weights=weights[order])
+        return cells, np.maximum(cells.counted, 1 / self._cutoff)
 
     def _shrink(self) -> None:
         keys = np.concatenate([part[3] for part in self._parts])

@@ -26,12 +26,12 @@ COMPARED_CELLS = 40
 class SpatialPool(Pool):
     """Draws sets whose pairwise ground distances match those of a species."""
 
-    def __init__(self, cells: Cells, size: int | None = None) -> None:
+    def __init__(self, cells: Cells, weights: Floats | None = None, size: int | None = None):
         from scipy.spatial import cKDTree
 
         limits.SPATIAL_POOL.check(size or len(cells))
-        super().__init__(cells, size=size)
-        self._points = _directions(cells)
+        super().__init__(cells, weights, size)
+        self._points = _directions(self.cells)
         self._tree = cKDTree(self._points, balanced_tree=False)
         some = self._points[:: len(cells) // 1000 + 1]
         # Half a cell's diagonal: a point farther than this from every centre has missed the pool.
@@ -56,7 +56,7 @@ class SpatialPool(Pool):
         return np.sort(best, axis=1)
 
     def _place(self, rng: np.random.Generator, sets: int, pattern: Floats, compared: Ints) -> Ints:
-        centres = self._points[rng.integers(len(self._points), size=sets)]
+        centres = self._points[self._with_replacement(rng, sets)]
         own_frame = _frames(rng, _unit(pattern.mean(axis=0, keepdims=True)))[0]
         points = np.einsum("cx,ax,say->scy", pattern, own_frame, _frames(rng, centres))
         size = _chords(pattern[compared]).mean()

@@ -15,6 +15,7 @@ from ...core.sampling.cells import Cells
 from ...core.sampling.effort import EffortSample, collection_pools, count_effort, distinct_pairs
 from ...core.sampling.pools import Pool
 from ..areas.regions import Region
+from ..ground_area import cell_km2
 from ..records.records import Fate, Records
 from ..records.taxa import species_key
 from .census import Census
@@ -26,7 +27,6 @@ class Survey:
     """What the pass found."""
 
     area: Pool
-    background: Cells
     classes: dict[int, Floats]
     records: list[Records]
     """Those given, now with every reason for leaving one out."""
@@ -46,16 +46,20 @@ class Survey:
         }
 
     def record_pools(self, collections: Records, occurrences: Records | None) -> dict[str, Pool]:
-        """The `collections` and `effort` pools: species per cell in both inputs together."""
+        """The `collections` and `effort` pools: species per cell in both inputs together.
+
+        Collections with one name or none, such as Maxent's background file, count by record.
+        """
+        by_species = collections.named and len(collections.names) > 1
         numbers: dict[str, int] = {}
         ids, species = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
-        for table in filter(None, (collections if collections.named else None, occurrences)):
+        for table in filter(None, (collections if by_species else None, occurrences)):
             shared = [numbers.setdefault(species_key(name), len(numbers)) for name in table.names]
             used = table.fate == Fate.USED
             ids.append(table.cells[used])
             species.append(np.array(shared)[table.species[used]])
         effort = count_effort(self.record_cells, np.concatenate(ids), np.concatenate(species))
-        if not collections.named:
+        if not by_species:
             counted = count_effort(
                 self.record_cells, collections.cells[collections.fate == Fate.USED]
             )
@@ -101,19 +105,29 @@ def read_effort(raster: Stack, block: Block) -> Floats:
     return effort[block.valid]
 
 
+def _ground_areas(block: Block) -> Floats:
+    top, left, bottom, right = block.window
+    return cell_km2(block.grid, np.arange(top, bottom)[:, None], np.arange(left, right))[
+        block.valid
+    ]
+
+
 def survey(
     stack: Stack,
     region: Region | None,
     records: Sequence[Records],
     *,
-    background: int,
     seed: int,
+    by_area: bool,
     progress: Progress,
     effort: Stack | None = None,
     pool_cells: int = limits.POOL_CELLS,
 ) -> Survey:
-    """Read the study area once, keeping at most `pool_cells` of it. The records must be placed."""
-    area = AreaSample(background, seed, pool_cells)
+    """Read the study area once, keeping at most `pool_cells` of it. The records must be placed.
+
+    `by_area` gives each cell of the area its ground area as a weight.
+    """
+    area = AreaSample(seed, pool_cells, weighted=by_area)
     found = _RecordCells(stack, records)
     visited = EffortSample(seed)
     classes = {index: np.zeros(0) for index in stack.categorical}
@@ -121,7 +135,7 @@ def survey(
     for block in stack.blocks(region, progress):
         ids, values = block.ids, block.values.astype(np.float32).T
         census.add(block)
-        area.add(ids, values)
+        area.add(ids, values, _ground_areas(block) if by_area else None)
         block_effort = read_effort(effort, block) if effort else None
         if block_effort is not None:
             visited.add(ids, values, block_effort)
@@ -134,7 +148,7 @@ def survey(
     record_cells = Cells(found.ids[used], found.values[used])
     unvisited = record_cells.take(np.flatnonzero(found.effort[used] <= 0))
     return Survey(
-        *area.finish(),
+        area.pool(),
         classes,
         [found.settle(table) for table in records],
         record_cells,

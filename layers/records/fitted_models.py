@@ -23,6 +23,7 @@ KNOWN_NAMES = (
     ),
     (("trainingauc", "auctraining", "trainauc", "auctrain"), ("auc",)),
 )
+BACKGROUND_NAMES = (("backgroundpoints",),)
 WANTED = "columns of name, sample size and training AUC. Choose them in the advanced parameters"
 
 
@@ -37,17 +38,22 @@ def _read(table: Table, chosen: Sequence[str]) -> list[FittedModel]:
 
     with table.open(lambda row: None not in positions(row), WANTED) as (header, rows):
         at = positions(header)
+        if (background := columns.find_column(header, BACKGROUND_NAMES, "")) is not None:
+            at.append(background)
         cells = ([text_of(row[index]).strip() for index in at] for row in rows)
-        models = [_model(*own) for own in cells if any(own)]
+        models = [_model(*row) for row in cells if any(row)]
         if not models:
             raise NothingToReadError("there are no models below the header.")
         return models
 
 
-def _model(name: str, size: str, auc: str) -> FittedModel:
+def _model(name: str, size: str, auc: str, background: str = "") -> FittedModel:
     try:
         # The average of replicated runs can have a fractional size.
-        model = FittedModel(name, math.floor(columns.decimal(size)), columns.decimal(auc))
+        cells, points = math.floor(columns.decimal(size)), None
+        if background:
+            points = columns.decimal(background)
+        model = FittedModel(name, cells, columns.decimal(auc), points)
         if 0 <= model.auc <= 1 and model.cells >= 0:
             return model
     except (ValueError, OverflowError):

@@ -35,6 +35,7 @@ def test_bias_outputs_match_plain_formulas():
         PREDICTORS=write_layers("now", values),
         COLLECTIONS=write_records("all.csv", records),
         REPLICATES=19,
+        CELL_WEIGHTS="equal",
         PREDICTOR_BIAS="memory:",
         EFFORT="effort.tif",
         BIAS_MAP="bias.tif",

@@ -9,12 +9,14 @@ import pytest
 import slow
 from support import (
     at_records,
+    centres,
     climate,
     read,
     refusal,
     rows,
     run,
     write,
+    write_records,
 )
 
 LIBRARIES = {
@@ -33,7 +35,9 @@ def small(small):
 @pytest.mark.parametrize("engine", LIBRARIES)
 def test_each_engine_finds_a_niche_and_maps_it_without_a_process(small, engine, monkeypatch):
     pytest.importorskip(LIBRARIES[engine])
+    warm = np.argwhere(climate().sum(axis=0) > np.quantile(climate().sum(axis=0), 0.85))[::10]
     small |= {
+        "OCCURRENCES": write_records("warm.csv", [("Aus bus", *xy) for xy in centres(warm)]),
         "ENGINE": engine,
         "CATEGORICAL": [write("soil.tif", np.uint8(climate(5)[0] > 4))],
         "BACKGROUND": 200,
@@ -53,13 +57,17 @@ def test_the_elapid_engine_is_elapids_own_model(small):
     background = climate().reshape(3, -1).T.astype(float)
     presences = at_records(climate(), "Aus bus").T.astype(float)
     model = elapid.MaxentModel(
-        feature_types=["linear", "quadratic"], beta_multiplier=1, transform="raw", use_sklearn=True
+        feature_types=["linear", "quadratic"],
+        beta_multiplier=1,
+        transform="raw",
+        use_sklearn=True,
+        random_state=1,
     )
     model.fit(np.vstack([presences, background]), np.arange(1216) < 16)
     expected = slow.auc(model.predict(background).ravel(), model.predict(presences).ravel())
-    assert run("maxentmap", **small, ENGINE="elapid", FEATURES="lq")["AUC"] == pytest.approx(
-        expected, abs=1e-3
-    )
+    small |= {"ENGINE": "elapid", "FEATURES": "lq", "CELL_WEIGHTS": "equal"}
+    first, second = (run("maxentmap", **small)["AUC"] for _ in range(2))
+    assert first == second == pytest.approx(expected, abs=1e-3)
 
 
 def test_tree_engines_need_the_withheld_statistic(small):

@@ -26,6 +26,7 @@ from support import (
 
 def test_the_summary_follows_from_the_map_of_the_tested_model(small, monkeypatch):
     monkeypatch.setattr(rasters, "CACHE_BYTES", 1)
+    small["CELL_WEIGHTS"] = "equal"
     results = run(
         "maxentmap",
         **small,
@@ -57,6 +58,7 @@ def test_the_summary_follows_from_the_map_of_the_tested_model(small, monkeypatch
 
 
 def test_the_three_output_formats_are_maxents(small):
+    small["CELL_WEIGHTS"] = "equal"
     raw, logistic, cloglog = (
         read(run("maxentmap", **small, SPECIES="Aus bus", OUTPUT_FORMAT=form)["OUTPUT"])
         for form in ("raw", "logistic", "cloglog")
@@ -116,23 +118,24 @@ def test_the_true_predictor_is_the_most_important(island, example):
 
 def test_a_species_that_cannot_be_mapped_gets_a_row_and_no_band(example):
     results = run("maxentmap", **example, SUMMARY="memory:", REPORT="r.html")
-    assert "too few" in by_species(results["SUMMARY"])["Exemplum rarum"]["status"]
-    assert len(read(results["OUTPUT"])) == results["MAPPED"] == 6
+    unmapped = {row["status"][:8]: row for row in rows(results["SUMMARY"]) if not row["band"]}
+    assert unmapped["too few "]["species"] == "Exemplum rarum"
+    assert [unmapped["no model"][key] for key in ("auc", "present_share")] == [0.5, None]
+    assert len(read(results["OUTPUT"])) == results["MAPPED"] == 5
     assert "AUC against predicted area" in Path("r.html").read_text(encoding="utf-8")
     assert "No species can be mapped" in refusal("maxentmap", **example, SPECIES="Exemplum rarum")
 
 
 def test_validate_species_follows_the_bias_verdict(island, example, small):
-    outputs = dict.fromkeys(VALIDATION_OUTPUTS, "TEMPORARY_OUTPUT")
-    biased = run(
-        "validatespecies",
-        **example,
-        **outputs,
-        COLLECTIONS=island / "collections.csv",
-        REPLICATES=19,
-    )
-    assert {row["decided_by"] for row in rows(biased["nullmodeltest:VERDICTS"])} == {"effort", None}
-    assert len(read(biased["maxentmap:SUITABILITY"])) == 6
+    outputs = dict.fromkeys([*VALIDATION_OUTPUTS, "maxentmap:SUMMARY"], "TEMPORARY_OUTPUT")
+    given = example | outputs | {"COLLECTIONS": island / "collections.csv", "REPLICATES": 19}
+    for correction, statistic in (("auto", "gain"), ("none", "training")):
+        biased = run("validatespecies", **given, BIAS_CORRECTION=correction)
+        tested = [row for row in rows(biased["nullmodeltest:VERDICTS"]) if row["auc"]]
+        assert {(row["decided_by"], row["statistic"]) for row in tested} == {("effort", statistic)}
+        assert ("area_p" in tested[0]) == (correction == "none")
+        mapped = [row["auc"] for row in rows(biased["maxentmap:SUMMARY"]) if row["auc"]]
+        assert mapped == [row["auc"] for row in tested]
     even = write_records("even.csv", [("x", *xy) for xy in centres(list(np.ndindex(30, 40))[::7])])
     unbiased = run("validatespecies", **small, **outputs, COLLECTIONS=even, REPLICATES=19)
     assert {row["decided_by"] for row in rows(unbiased["nullmodeltest:VERDICTS"])} == {"area"}

@@ -44,6 +44,7 @@ def test_every_reference_fit_agrees_with_the_jar(shared, borneo):
             OCCURRENCES=shared / "reference/maxent_points.csv",
             SPECIES=";".join(expected),
             FEATURES=features,
+            CELL_WEIGHTS="equal",
             REGULARIZATION=float(multiplier),
             SUMMARY="memory:",
         )["SUMMARY"]

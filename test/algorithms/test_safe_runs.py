@@ -195,28 +195,44 @@ def test_fits_that_do_not_converge_are_counted(small, monkeypatch):
     assert "stopped short of the optimum" in results["log"]
 
 
-def test_failed_null_fits_are_counted_against_the_species(small, monkeypatch):
-    fit, unlucky = Maxent.fit, climate()[:, :, :1].reshape(3, -1).sum(axis=0).min()
+def fail_fits(monkeypatch, count, error):
+    """Fail so many null sets, and no species."""
+    fit, failing = Maxent.fit, set()
 
     def fit_or_fail(engine, batch):
-        if (batch.presences.sum(axis=2) <= unlucky + 4).any():
-            raise FloatingPointError("overflow")
+        sums = batch.presences.sum(axis=(1, 2)).tolist()
+        if not batch.precise and len(failing) < count:
+            failing.add(sums[0])
+        if not batch.precise and failing.intersection(sums):
+            raise error
         return fit(engine, batch)
 
     monkeypatch.setattr(Maxent, "fit", fit_or_fail)
-    results = run(
-        "nullmodeltest",
-        **small,
-        SPECIES="Aus bus",
-        REPLICATES=99,
-        NULL_VALUES="memory:",
-        REPORT="r.html",
-    )
-    (row,) = rows(results["OUTPUT"])
-    failed = sum(own["auc"] is None for own in rows(results["NULL_VALUES"]))
+
+
+def test_a_few_failed_null_fits_are_counted_against_the_species(small, monkeypatch):
+    fail_fits(monkeypatch, 1, FloatingPointError("overflow"))
+    given = {"SPECIES": "Aus bus", "REPLICATES": 199, "NULL_VALUES": "memory:", "REPORT": "r.html"}
+    results = run("nullmodeltest", **small, **given)
+    (row,), values = rows(results["OUTPUT"]), [one["auc"] for one in rows(results["NULL_VALUES"])]
+    failed, higher = values.count(None), sum(auc >= row["auc"] for auc in values if auc)
     assert row["failed_fits"] == failed > 0
-    assert row["p_value"] == (1 + failed) / 100
+    assert row["p_value"] == (1 + failed + higher) / 200
     assert f"{failed} fits failed" in Path("r.html").read_text(encoding="utf-8")
+
+
+def test_many_failed_null_fits_give_no_verdict(small, monkeypatch):
+    fail_fits(monkeypatch, 20, np.linalg.LinAlgError("singular"))
+    (row,) = rows(run("nullmodeltest", **small, SPECIES="Aus bus", REPLICATES=99)["OUTPUT"])
+    assert "null fits failed (LinAlgError: singular)" in row["status"]
+    assert row["significant"] is row["p_value"] is None
+
+
+@pytest.mark.parametrize("error", [ValueError, IndexError])
+def test_a_fault_in_a_fit_is_not_taken_for_a_result(small, monkeypatch, error):
+    fail_fits(monkeypatch, 1, error("a fault"))
+    with pytest.raises(Exception, match="a fault"):
+        run("nullmodeltest", **small, REPLICATES=99)
 
 
 def test_names_stay_text(small):

@@ -12,12 +12,12 @@ from nichecheck.core import (
     Pool,
     SpatialPool,
     Study,
+    Tuning,
     null_model_test,
-    null_points,
     sample_cells,
 )
-from nichecheck.core.models.evaluation import STATISTICS
-from nichecheck.core.nulltests.simulation import _shares
+from nichecheck.core.models.evaluation import STATISTICS, Measured
+from nichecheck.core.nulltests.simulation import Experiment, Request, _shares, simulate
 from nichecheck.core.parallel.tasks import threads
 from nichecheck.core.sampling.samples import Reservoir
 from scipy.stats import binom
@@ -105,18 +105,31 @@ def test_a_sample_does_not_depend_on_how_cells_arrive(area, blocks):
     assert (reservoir.sample()[0].ids == sample_cells(area, 200, 5).ids).all()
 
 
-@pytest.mark.parametrize(
-    ("count", "total", "last"),
-    [(6, 18_812_426, [221, 720, 1256]), (40, 126_024_318, [30, 98, 239])],
-)
-def test_a_seed_draws_the_sets_that_it_drew_in_earlier_releases(monkeypatch, count, total, last):
+def drawn_sets(monkeypatch, count, replicates, nulls=("area",), **method):
     area = Cells(np.arange(3000), np.random.default_rng(0).integers(500, size=(3000, 12)))
-    drawn = []
 
-    def note(_, __, sets):
-        drawn.extend(sets.ids)
-        return np.zeros((len(sets.ids), 1)), np.ones(len(sets.ids), bool)
+    def note(_, data):
+        return Measured(data.sets.ids, np.ones(len(data), bool))
 
     monkeypatch.setitem(STATISTICS, "training", replace(STATISTICS["training"], compute=note))
-    null_points(Study(area), {"area": Pool(area)}, [count], replicates=2100)
+    experiment = Experiment(Study(area, Method(**method)), dict.fromkeys(nulls, Pool(area)))
+    requests = [Request(null, count, replicates) for null in nulls]
+    return simulate(experiment, requests, None, lambda _: None)[-1].values
+
+
+@pytest.mark.parametrize(
+    ("count", "total", "last"),
+    [(6, 18_996_733, [872, 1821, 2070]), (40, 125_852_470, [203, 323, 417])],
+)
+def test_a_seed_keeps_drawing_the_same_sets(monkeypatch, count, total, last):
+    drawn = drawn_sets(monkeypatch, count, 2100)
     assert (len(drawn), np.sum(drawn), drawn[-1][:3].tolist()) == (2100, total, last)
+
+
+def test_a_null_set_depends_only_on_the_seed_the_null_its_size_and_its_number(monkeypatch):
+    sets = drawn_sets(monkeypatch, 20, 999, ["effort"], features="lq")
+    for method in ({"features": "lqh"}, {"tuning": Tuning()}, {"tuning": Tuning("aicc")}):
+        assert (drawn_sets(monkeypatch, 20, 999, ["area", "effort"], **method) == sets).all()
+    assert (drawn_sets(monkeypatch, 20, 45, ["effort"]) == sets[:45]).all()
+    for other in ({"nulls": ["area"]}, {"nulls": ["effort"], "seed": 2}):
+        assert (drawn_sets(monkeypatch, 20, 999, **other) != sets).any(axis=1).all()

@@ -8,7 +8,7 @@ from nichecheck.core import Cells, Method, Pool, Protocol, Study, fit_distributi
 from nichecheck.core.models.evaluation import training, withheld
 from nichecheck.core.models.maxent.features import Features
 from nichecheck.core.models.maxent.quadratic_step import minimise_quadratic_model
-from nichecheck.core.sampling.folds import fold_order
+from nichecheck.core.sampling.folds import assign_folds
 
 
 @pytest.mark.parametrize("letters", ["l", "lq", "h", "lqh", "t", "lqp", "lqhpt"])
@@ -171,23 +171,23 @@ def test_the_withheld_statistic_equals_fitting_each_fold_alone(letters, count):
     rng, area = random_area(count)
     study = Study(area.take(np.arange(0, len(area), 2)), Method(features=letters), {3: range(4)})
     sets = area.take(np.sort([rng.choice(len(area), count, False) for _ in range(8)]))
-    for number, (ours, order) in enumerate(
-        zip(measure(withheld, study, sets)[0], fold_order(sets, 1))
-    ):
+    folds = assign_folds("auto", sets, area, 1).presences
+    for number, ours in enumerate(measure(withheld, study, sets)[0]):
         aucs, omissions, backgrounds, presences = [], [], [], []
-        for fold in np.array_split(order, 4):
-            kept = sets.take((number, np.setdiff1d(order, fold)))
+        for fold in folds[number] == np.arange(4)[:, None]:
+            kept = sets.take((number, ~fold))
             fitted = fit(study, kept.take(np.newaxis))
             function = fitted.model(0)[0].function
-            cells = np.vstack([study.background.cells.values, kept.values[fitted.added[0] > 0]])
-            background, seen, unseen = (
+            whole = study.background.cells.values
+            cells = np.vstack([whole, kept.values[fitted.data.added[0] > 0]])
+            background, trained, seen, unseen = (
                 function.score(study.background.by_name(own)).astype(float)
-                for own in (cells, kept.values, sets.values[number, fold])
+                for own in (whole, cells, kept.values, sets.values[number, fold])
             )
             aucs.append(slow.auc(background, unseen))
             omissions.append(np.mean(unseen < np.sort(seen)[len(seen) // 10] - 1e-5))
-            backgrounds.append(slow.cloglog(background, background))
-            presences.append(slow.cloglog(background, unseen))
+            backgrounds.append(slow.cloglog(trained, background))
+            presences.append(slow.cloglog(trained, unseen))
         boyce = slow.boyce(np.concatenate(backgrounds), np.concatenate(presences))
         assert ours == pytest.approx([np.mean(aucs), np.mean(omissions), boyce], abs=2e-3)
 

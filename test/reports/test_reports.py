@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import harness
@@ -13,13 +14,13 @@ from nichecheck.core.models.species import fit_species
 from nichecheck.core.novelty.moments import Moments
 from nichecheck.core.nulltests.simulation import Experiment
 from nichecheck.core.nulltests.species import clustering
-from nichecheck.reports import bias, curve, distribution, novelty, nullmodel
+from nichecheck.reports import bias, curve, distribution, novelty, nullmodel, tuning
 from nichecheck.reports.methods import Run
 
 AREA = core.sample_cells(island_area(), 1500, 1)
 NAMES = ["heat", "cold", "rain", "season"]
 STUDY = core.Study(AREA, names=NAMES)
-RUN = Run(STUDY, len(AREA), ["A note."], lambda: None)
+RUN = Run(STUDY, {"area": len(AREA)}, False, ["A note."], lambda: None)
 POOLS = {"area": core.Pool(AREA)}
 PICTURE = SimpleNamespace(image=np.eye(9), bounds=(0, 40, 9, 49), is_geographic=True)
 
@@ -67,10 +68,19 @@ def test_bias_and_curve_reports(species):
 def test_distribution_report(species):
     protocol = core.Protocol(runs=2, test_percent=25)
     models = [fit_species(STUDY, name, cells, protocol) for name, cells in species.items()]
-    settings = distribution.MapSettings(protocol, "max_sss", 0, False)
+    settings = distribution.MapSettings(protocol, "max_sss", False)
     shares = dict.fromkeys(species, 0.5)
     page = distribution.distribution_report(RUN, settings, models, shares, [PICTURE] * 3)
     assert figures(page) == 7
+
+
+def test_tuning_report(species):
+    study = core.Study(STUDY.background, core.Method(tuning=core.Tuning("aicc")))
+    result = core.compare_candidates(study, "Aus 24", species["Aus 24"])
+    centres = {"Aus 24": species["Aus 24"].places}
+    page = tuning.tuning_report(replace(RUN, study=study), [result], centres, PICTURE)
+    assert figures(page) == 3
+    assert "Of 20 candidates for Aus 24" in page
 
 
 def test_novelty_reports():

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import threading
-from functools import cache
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from ...arrays import Floats
 from ...limits import PRODUCT_VALUES
 from ..engine import Batch, Fits, Predictors
+from .clamping import Clamping
 from .features import Features
 from .fitted import FittedBatch
 from .ranges import Ranges
@@ -20,8 +21,6 @@ BATCH_BUDGET = 6_000_000
 MOST_SETS = 256
 VECTOR_LENGTH = 16
 """Batches are whole multiples of this many sets, so that they fill the vector registers."""
-CLAMPED_AT_ONCE = 16
-"""Sets are padded to the one with the most cells to clamp, so few go together."""
 
 
 class Maxent:
@@ -29,8 +28,7 @@ class Maxent:
 
     def __init__(self, background: Predictors) -> None:
         self._background = background
-        self._by_predictor = np.ascontiguousarray(background.values.T)
-        self._ranges = Ranges(self._by_predictor)
+        self._ranges = Ranges(np.ascontiguousarray(background.values.T))
         self._solvers: dict[str, Solver] = {}
         self._lock = threading.Lock()
 
@@ -41,7 +39,7 @@ class Maxent:
         sets = int(np.clip(BATCH_BUDGET // (per_set + terms * background // 100), 1, MOST_SETS))
         return sets // VECTOR_LENGTH * VECTOR_LENGTH or sets
 
-    def fit(self, batch: Batch) -> Fits:
+    def fit(self, batch: Batch) -> Iterator[Fits]:
         solver = self._solver(batch.letters)
         features = solver.features
         # With the cells that join the background first, the solver can ignore the rest.
@@ -51,34 +49,30 @@ class Maxent:
         columns = features.terms.columns(batch.presences[rows, order])
         term_ranges = features.ranges.over(batch.weights, columns)
         means, penalties = features.means_and_penalties(columns, term_ranges, batch.predictors)
-        penalties = features.multiplied(
-            penalties, np.array(batch.regularization), means, order.shape[1]
+        path = (
+            features.multiplied(penalties, multipliers, means, order.shape[1])
+            for multipliers in batch.multipliers
         )
-        solution = solver.solve(columns, means, penalties, batch.weights, added)
-
-        basis, coefficients = features.basis.take(solution.features), solution.coefficients
-        at_presences = np.empty_like(columns[:, 0])
-        at_presences[rows, order] = basis.score(columns, coefficients.astype(np.float32))
-        at_background = features.scores(solution.features, coefficients)
-
-        @cache
-        def fitted() -> FittedBatch:
-            ranges = self._ranges.over(batch.weights, batch.presences.swapaxes(1, 2))
-            ranges[:, :, list(self._background.classes)] = [[[-np.inf]], [[np.inf]]]
-            names = self._background.names
-            return FittedBatch(names, features.terms, basis, coefficients, term_ranges, ranges)
-
-        return Fits(
-            background=at_background,
-            presences=at_presences,
-            magnitude=(np.abs(coefficients) * features.typical_sizes[basis.column]).sum(axis=1),
-            parameters=np.count_nonzero(coefficients, axis=1),
-            penalty=solution.penalty,
-            converged=solution.converged,
-            function=lambda number: fitted().function(number),
-            score=lambda values: fitted().score(values),
-            whole_background=lambda: self._clamp(fitted(), at_background),
-        )
+        clamping = Clamping(self._background, self._ranges, batch)
+        for solution in solver.solve(
+            columns, means, path, batch.weights, added, precise=batch.precise
+        ):
+            basis, coefficients = features.basis.take(solution.features), solution.coefficients
+            fitted = FittedBatch(features.terms, basis, coefficients, term_ranges, clamping)
+            at_presences = np.empty_like(solution.presence_scores)
+            at_presences[rows, order] = solution.presence_scores
+            yield Fits(
+                background=solution.background_scores,
+                presences=at_presences,
+                magnitude=(np.abs(coefficients) * features.typical_sizes[basis.column]).sum(axis=1),
+                parameters=np.count_nonzero(coefficients, axis=1),
+                used=fitted.used(),
+                penalty=solution.penalty,
+                converged=solution.converged,
+                function=fitted.function,
+                score=fitted.score,
+                whole_background=partial(fitted.clamp, solution.background_scores),
+            )
 
     def _solver(self, letters: str) -> Solver:
         with self._lock:
@@ -89,21 +83,3 @@ class Maxent:
                     PRODUCT_VALUES.check(continuous * (continuous - 1) // 2 * len(values))
                 self._solvers[letters] = Solver(Features(values, classes, letters))
             return self._solvers[letters]
-
-    def _clamp(self, fitted: FittedBatch, scores: Floats) -> Floats:
-        """The scores, with those of cells beyond a model's training ranges worked out again."""
-        beyond = np.zeros(scores.shape, bool)
-        for values, lowest, highest in zip(
-            self._by_predictor, *fitted.predictor_ranges.swapaxes(1, 2)
-        ):
-            sets = np.flatnonzero((lowest > values.min()) | (highest < values.max()))
-            beyond[sets] |= (values < lowest[sets, None]) | (values > highest[sets, None])
-        scores, counts = scores.copy(order="K"), np.count_nonzero(beyond, axis=1)
-        by_count = np.argsort(counts)[np.sum(counts == 0) :]
-        for start in range(0, len(by_count), CLAMPED_AT_ONCE):
-            sets = by_count[start : start + CLAMPED_AT_ONCE]
-            # The padding scores cell 0 again, which does no harm.
-            cells = np.zeros((len(sets), counts[sets].max()), np.intp)
-            cells[np.arange(cells.shape[1]) < counts[sets, None]] = np.nonzero(beyond[sets])[1]
-            scores[sets[:, None], cells] = fitted.score(self._background.values[cells], sets)
-        return scores

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Floats, Ints
+from ...arrays import Flags, Floats, Ints
 from .basis import Basis
+from .clamping import Clamping
 from .function import Feature, MaxentFunction
 from .terms import NO_FACTOR, Terms
 
@@ -17,32 +18,48 @@ from .terms import NO_FACTOR, Terms
 class FittedBatch:
     """The sets are on the first axis of every array."""
 
-    names: Sequence[str]
     terms: Terms
     basis: Basis
     """(sets, slots) features, unclamped"""
     coefficients: Floats
     term_ranges: Floats
     """(2, sets, terms)"""
-    predictor_ranges: Floats
-    """(2, sets, predictors), unbounded for categorical ones"""
+    clamping: Clamping
+
+    @property
+    def names(self) -> Sequence[str]:
+        """The predictors'."""
+        return self.clamping.background.names
+
+    def used(self) -> Flags:
+        """(sets, predictors) those that each model depends on."""
+        used = np.zeros((len(self.coefficients), len(self.names)), bool)
+        sets, slots = np.nonzero(self.coefficients)
+        terms = self.terms.take(self.basis.column[sets, slots])
+        used[sets, terms.first] = True
+        used[sets, np.where(terms.second == NO_FACTOR, terms.first, terms.second)] = True
+        return used
 
     def score(self, values: Floats, sets: Ints | slice = slice(None)) -> Floats:
         """Each model's clamped score at its own (sets, cells, predictors) values."""
-        lowest, highest = self.predictor_ranges[:, sets, :, None]
-        clamped = np.maximum(values.swapaxes(1, 2), lowest, order="C")
-        np.minimum(clamped, highest, out=clamped)
         basis = self.basis.take(sets)
         ends = np.take_along_axis(self.term_ranges[:, sets], basis.column[None], axis=2)
-        columns = self.terms.columns(clamped.swapaxes(1, 2))
+        columns = self.terms.columns(self.clamping.clamp(values, sets))
         return basis.clamped(*ends).score(columns, self.coefficients[sets].astype(np.float32))
+
+    def clamp(self, scores: Floats) -> Floats:
+        """The background's scores, with those beyond a model's ranges worked out again."""
+        scores = scores.copy(order="K")
+        for sets, cells in self.clamping.beyond:
+            scores[sets[:, None], cells] = self.score(self.clamping.background.values[cells], sets)
+        return scores
 
     def function(self, number: int) -> MaxentFunction:
         """One set's model, with its features scaled to 0..1 in the predictors' own units."""
         features = [
             self._feature(number, int(slot)) for slot in np.flatnonzero(self.coefficients[number])
         ]
-        ranges = zip(self.names, *self.predictor_ranges[:, number].tolist())
+        ranges = zip(self.names, *self.clamping.ranges[:, number].tolist())
         return MaxentFunction(
             tuple(features), {name: (low, high) for name, low, high in ranges if low > -np.inf}
         )

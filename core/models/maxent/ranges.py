@@ -15,7 +15,7 @@ class Ranges:
     """For (columns, background cells) values."""
 
     def __init__(self, columns: Floats) -> None:
-        self._columns = columns
+        self.columns = columns
         self._whole = np.stack([columns.min(axis=1), columns.max(axis=1)])[:, None]
 
     def over(self, weights: Floats, presences: Floats) -> Floats:
@@ -37,11 +37,11 @@ class Ranges:
 
     @cached_property
     def _order(self) -> Ints:
-        return np.array([column.argsort().astype(np.int32) for column in self._columns])
+        return np.array([column.argsort().astype(np.int32) for column in self.columns])
 
     def _first_with_weight(self, order: Ints, weights: Floats, otherwise: float) -> Floats:
         """Walk along each column's order in growing steps, since most walks end at once."""
-        found = np.full((len(weights), len(order)), otherwise, self._columns.dtype)
+        found = np.full((len(weights), len(order)), otherwise, self.columns.dtype)
         sets, columns = np.indices(found.shape).reshape(2, -1)
         start, step = 0, FIRST_STEP
         while len(sets) and start < order.shape[1]:
@@ -49,6 +49,6 @@ class Ranges:
             counts = pick(weights, sets, cells) > 0
             ended = counts.any(axis=1)
             first = cells[ended, counts[ended].argmax(axis=1)]
-            found[sets[ended], columns[ended]] = self._columns[columns[ended], first]
+            found[sets[ended], columns[ended]] = self.columns[columns[ended], first]
             sets, columns, start, step = sets[~ended], columns[~ended], start + step, 4 * step
         return found

@@ -33,7 +33,7 @@ def feature_letters(features: str, cells: int) -> str:
     """
     wanted = features.strip().lower()
     if wanted == "auto":
-        return "l" + "q" * (cells >= QUADRATIC_FROM) + "h" * (cells >= HINGE_FROM)
+        return "lqh" if cells >= HINGE_FROM else "lq" if cells >= QUADRATIC_FROM else "l"
     if not wanted or set(wanted) - set(LETTERS):
         raise NicheCheckError(
             f"The feature classes are '{features}'. Give 'auto', or letters out of '{LETTERS}' "

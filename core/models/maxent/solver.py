@@ -10,11 +10,12 @@ Cov_q[f]. No step of a set looks at the other sets, so its model does not depend
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...arrays import Flags, Floats, Ints, row_sums, sum_products, take_rows
+from ...arrays import Flags, Floats, Ints, pick, row_sums, sum_products, take_rows
 from .features import Features
 from .hessian import Sample, SampledHessian
 from .quadratic_step import minimise_quadratic_model
@@ -25,6 +26,8 @@ TOLERANCE = 0.01
 SMALLEST_TOLERANCE_SHARE = 0.05
 """A weak model starts near its optimum, and gets a tolerance in proportion, down to this share."""
 MOST_ITERATIONS = 100
+PRECISE_SHARE, MOST_PRECISE_ITERATIONS = 0.01, 12
+"""A precise fit goes on to this share of its tolerance, or until float32 rounding stops it."""
 
 # The constants below change the path and not the optimum. They were found by timing real layers.
 DAMPED_ITERATIONS = 4
@@ -51,6 +54,10 @@ class Solution:
     coefficients: Floats
     penalty: Floats
     converged: Flags
+    strength: Floats
+    """How far a flat model is from the optimum: its highest |gradient| / l1_penalty, from 1 up."""
+    background_scores: Floats = field(init=False)
+    presence_scores: Floats = field(init=False)
 
     def record(self, sets: WorkingSets, iterate: _Iterate, converged: Flags) -> None:
         """Note where these sets stand. Those that go on are noted again."""
@@ -75,6 +82,26 @@ class _Iterate:
     normaliser: Floats
     penalty: Floats
 
+    @staticmethod
+    def of(
+        scores: Floats,
+        added_scores: Floats,
+        mean_score: Floats,
+        log_weights: Floats,
+        added: Floats,
+        penalty: Floats,
+    ) -> _Iterate:
+        """From the scores of the background, which become the density."""
+        with np.errstate(over="ignore"):
+            scores -= mean_score[:, None]
+            # A product would turn an overflow at a cell of weight 0 into NaN.
+            scores += log_weights
+            density = np.exp(scores, out=scores)
+            added_density = np.where(added > 0, np.exp(added_scores - mean_score[:, None]), 0)
+            added_density *= added
+            normaliser = row_sums(density) + added_density.sum(axis=1)
+        return _Iterate(density, added_density, normaliser, penalty)
+
     def objective(self, least_weight: float) -> Floats:
         # The presences alone sum to the least weight or more. Less is rounding, after a wild step.
         return np.log(np.maximum(self.normaliser, least_weight)) + self.penalty
@@ -88,36 +115,73 @@ class Solver:
         self._hessian = SampledHessian(features.columns, features.terms.is_plain)
 
     def solve(
-        self, presences: Floats, means: Floats, penalties: Floats, weights: Floats, added: Floats
-    ) -> Solution:
-        """Fit (sets, terms, cells) columns, with their (features, sets) means and penalties.
+        self,
+        presences: Floats,
+        means: Floats,
+        path: Iterable[Floats],
+        weights: Floats,
+        added: Floats,
+        *,
+        precise: bool,
+    ) -> Iterator[Solution]:
+        """Fit (sets, terms, cells) columns, with their (features, sets) means.
 
-        `weights` is (sets, background cells), or one row for all. `added` has the weights with
-        which the first presences of each set join the background.
+        `path` has a (features, sets) table of penalties for each fit, and each fit starts from the
+        one before. `weights` is (sets, background cells), or one row for all. `added` has the
+        weights with which the first presences of each set join the background.
         """
         count, weights = len(presences), self.features.laid_out_as_scores(weights)
-        sets = WorkingSets.start(presences, added, means, penalties)
         located = self.features.locate(presences[:, :, : added.shape[1]])
-        least_weight = min(own.min(where=own > 0, initial=1) for own in (weights, added))
+        least_weight = min(part.min(where=part > 0, initial=1) for part in (weights, added))
         with np.errstate(divide="ignore"):
             log_weights = np.log(weights)
-        # With no coefficients yet the density is the weights, so one row may serve for all.
-        iterate = _Iterate(
-            weights.copy(order="K"), added, row_sums(weights) + added.sum(axis=1), np.zeros(count)
-        )
-        solution = Solution(
-            sets.features, sets.coefficients, np.zeros(count), np.zeros(count, bool)
-        )
+        previous = None
+        for penalties in path:
+            sets = WorkingSets.start(presences, added, means, penalties)
+            if previous is None:
+                # With no coefficients yet the density is the weights, so one row may serve for all.
+                total = row_sums(weights) + added.sum(axis=1)
+                iterate = _Iterate(weights.copy(order="K"), added, total, np.zeros(count))
+            else:
+                iterate = _warm_start(sets, previous, log_weights)
+            previous = solution = self._minimise(
+                sets, iterate, previous, located, log_weights, least_weight, precise
+            )
+            features, coefficients = solution.features, solution.coefficients
+            solution.background_scores = self.features.scores(features, coefficients)
+            basis = self.features.basis.take(features)
+            solution.presence_scores = basis.score(presences, coefficients.astype(np.float32))
+            yield solution
 
-        for iteration in range(MOST_ITERATIONS + 1):
+    def _minimise(
+        self,
+        sets: WorkingSets,
+        iterate: _Iterate,
+        previous: Solution | None,
+        located: list[Floats],
+        log_weights: Floats,
+        least_weight: float,
+        precise: bool,
+    ) -> Solution:
+        count, first = len(sets.set_index), int(previous is not None)
+        empty, strength = np.zeros((count, 0)), previous.strength if previous else np.ones(count)
+        solution = Solution(
+            empty.astype(int), empty, np.zeros(count), np.zeros(count, bool), strength
+        )
+        iterations_converged = np.zeros(count, int)
+        for iteration in range(first, MOST_ITERATIONS + 1):
             gradient = self._gradient(sets, iterate, located)
             update_working_sets(sets, gradient, self.features, self._hessian)
-            violation = sets.kkt_violation
-            if not iteration:
+            violation, index = sets.kkt_violation, sets.set_index
+            if iteration == first:
+                solution.strength = strength * (1 + violation)
                 # However weak a model is, its ranks set the AUC, so it must be as precise.
-                tolerances = TOLERANCE * np.clip(violation, SMALLEST_TOLERANCE_SHARE, 1)
-            converged = violation <= (tolerances[sets.set_index] if iteration else 0)
-            done = converged | np.isnan(violation) | (iteration == MOST_ITERATIONS)
+                tolerances = TOLERANCE * np.clip(solution.strength - 1, SMALLEST_TOLERANCE_SHARE, 1)
+            tolerance = tolerances[index] if iteration > first else 0
+            converged = (violation <= tolerance) | (iterations_converged[index] > 0)
+            iterations_converged[index] += converged
+            done = iterations_converged[index] > (MOST_PRECISE_ITERATIONS if precise else 0)
+            done |= ~(violation > tolerance * PRECISE_SHARE) | (iteration == MOST_ITERATIONS)
             rest = np.flatnonzero(~done)
             if done.any():
                 solution.record(sets, iterate, converged)
@@ -220,18 +284,24 @@ class Solver:
         coefficients, added = coefficients[rows], sets.added[rows]
         mean_score = sum_products("sf,sf->s", sets.means[rows], coefficients).astype(np.float32)
         added_scores = sum_products("sfc,sf->sc", at_added[rows], coefficients.astype(np.float32))
-        density = self.features.scores(sets.features[rows], coefficients)
-        with np.errstate(over="ignore"):
-            density -= mean_score[:, None]
-            # A product would turn an overflow at a cell of weight 0 into NaN.
-            density += log_weights
-            np.exp(density, out=density)
-            added_density = (
-                np.where(added > 0, np.exp(added_scores - mean_score[:, None]), 0) * added
-            )
-            normaliser = row_sums(density) + added_density.sum(axis=1)
+        scores = self.features.scores(sets.features[rows], coefficients)
         penalty = (np.abs(coefficients) * sets.l1_penalty[rows]).sum(axis=1)
-        return _Iterate(density, added_density, normaliser, penalty)
+        return _Iterate.of(scores, added_scores, mean_score, log_weights, added, penalty)
+
+
+def _warm_start(sets: WorkingSets, previous: Solution, log_weights: Floats) -> _Iterate:
+    """Give the sets the coefficients of their previous fits."""
+    sets.features, sets.coefficients = previous.features, previous.coefficients
+    rows, scores = np.arange(len(sets.features)), previous.presence_scores
+    l1_penalty = np.where(sets.coefficients, pick(sets.all_penalties, rows, sets.features), 0)
+    return _Iterate.of(
+        previous.background_scores.copy(order="K"),
+        scores[:, : sets.added.shape[1]],
+        scores.mean(axis=1),
+        log_weights,
+        sets.added,
+        (np.abs(sets.coefficients) * l1_penalty).sum(axis=1),
+    )
 
 
 def _rows_of(table: Floats, rows: Ints) -> Floats:
