@@ -10,10 +10,11 @@ if __name__ == "__main__":
     harness.link_package()
     harness.start_qgis()
     import ratios
+    import scenarios
     import thinning
     import workloads
 
-    usual = [ratios.fits, ratios.purv, ratios.projection]
+    usual = [ratios.fits, ratios.purv, ratios.projection, scenarios.scenario_speed]
     parts = {
         part.__name__: part
         for part in [
@@ -24,6 +25,8 @@ if __name__ == "__main__":
             ratios.paper,
             workloads.algorithms,
             workloads.extremes,
+            scenarios.scenario_memory,
+            scenarios.jar_projections,
             thinning.million_records,
         ]
     }

@@ -34,7 +34,9 @@ def input_sources(values: Values) -> list[Source]:
 def layers_or_paths(values: Values, definition: Any) -> list[QgsMapLayer | str]:
     """What an input parameter was given. Any other parameter has nothing."""
     name = definition.name()
-    if definition.type() in ("source", "raster", "multilayer", "file") and values.has(name):
+    if definition.type() == "file" and values.has(name):
+        return [values.algorithm.parameterAsFile(values.parameters, name, values.context)]
+    if definition.type() in ("source", "raster", "multilayer") and values.has(name):
         return _resolved(values.parameters[name], values.context)
     return []
 

@@ -14,7 +14,7 @@ from qgis.core import QgsProcessingException, QgsProcessingUtils
 from ...core.errors import CancelledError, NicheCheckError
 from ...layers.grid import Grid, Window
 from ...layers.output.claims import Claims
-from ...layers.output.rasters import RasterWriter
+from ...layers.output.rasters import DEFLATE, RasterWriter
 from ...layers.output.staging import Staging, new_folder
 from ...layers.output.style_files import stage_styles
 from ...layers.output.styles import Ramp
@@ -64,12 +64,15 @@ class Outputs(ExitStack):
         bands: Sequence[str],
         kind: str = "float32",
         classes: Ramp = (),
+        compression: Sequence[str] = DEFLATE,
     ) -> RasterWriter:
         """Open a raster, which stays open until the run ends."""
         self._styles.setdefault(name, "")
         metadata = self._job.inputs.provenance.metadata()
         return self._writers.enter_context(
-            RasterWriter(self._staged[name], grid, extent, bands, kind, classes, metadata)
+            RasterWriter(
+                self._staged[name], grid, extent, bands, kind, classes, metadata, compression
+            )
         )
 
     def style(self, name: str, style: str) -> None:

@@ -52,7 +52,7 @@ def folder(name: str, label: str, help_: str) -> Definition:
 
 def source(help_: str, *, optional: bool = False) -> Definition:
     """SAVED_MODELS, as an input."""
-    kinds = "All files (*.*);;Saved models (*.json);;Models of maxent.jar (*.lambdas *.csv)"
+    kinds = "All files (*);;Saved models (*.json);;Models of maxent.jar (*.lambdas *.csv)"
     file = QgsProcessingParameterFile(
         "SAVED_MODELS", "Saved models", optional=optional, fileFilter=kinds
     )

@@ -8,7 +8,7 @@ from ...core.novelty.purv import CLASSES
 from ...core.saved.novelty import MASKED, MEASURE, MEASURE_NAMES
 from ...core.saved.projection import Projector
 from ...layers.model_files import file_names
-from ...layers.output.rasters import RasterWriter
+from ...layers.output.rasters import ZSTD, RasterWriter
 from ...layers.output.styles import (
     CHANGE_CLASSES,
     CLASS_COLOURS,
@@ -83,6 +83,7 @@ class MapFolder:
                 bands,
                 "uint8" if classes else "float32",
                 classes,
+                ZSTD,
             )
             if classes:
                 self._outputs.style(name, class_style(classes))

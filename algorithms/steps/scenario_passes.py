@@ -92,6 +92,8 @@ class Passes:
             if group.stop == len(projector.species):
                 self._write_richness(number, part, richness, pictures)
 
+        for writer in writers.values():
+            writer.close()
         if not number:
             areas = range_change.as_unchanged(areas)
         changes = [

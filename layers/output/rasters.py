@@ -17,6 +17,9 @@ from ..rasters.stack import TILE
 from .styles import Ramp
 
 NODATA = {"float32": float("nan"), "uint8": 255, "int32": -1}
+DEFLATE = ("COMPRESS=DEFLATE", "ZLEVEL=1")
+ZSTD = ("COMPRESS=ZSTD", "ZSTD_LEVEL=1")
+"""As small and four times as fast, but some programs that are not built on GDAL cannot read it."""
 CACHE_BYTES = 200_000_000
 
 
@@ -37,17 +40,12 @@ class RasterWriter:
         kind: str = "float32",
         classes: Ramp = (),
         metadata: dict[str, str] | None = None,
+        compression: Sequence[str] = DEFLATE,
     ) -> None:
         self._extent, self._kind = extent, kind
         self._doing = f"write '{path.name}'"
         cropped = grid.crop(extent)
-        options = [
-            "TILED=YES",
-            "COMPRESS=DEFLATE",
-            "ZLEVEL=1",
-            "INTERLEAVE=BAND",
-            "BIGTIFF=IF_SAFER",
-        ]
+        options = ["TILED=YES", *compression, "INTERLEAVE=BAND", "BIGTIFF=IF_SAFER"]
         code = gdal_array.NumericTypeCodeToGDALTypeCode(np.dtype(kind))
         with checked(self._doing):
             driver = gdal.GetDriverByName("GTiff")
@@ -71,9 +69,14 @@ class RasterWriter:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Finish the file, unless that is done."""
         with checked(self._doing):
             try:
-                self._dataset.FlushCache()
+                if self._dataset is not None:
+                    self._dataset.FlushCache()
             finally:
                 self._dataset = None
 
