@@ -66,13 +66,13 @@ class NullModelTest(Algorithm):
             records.species(),
             collections.table(),
             areas.study_area(),
-            nulls.choice(),
+            procedure.bias_correction("none"),
             nulls.replicates(),
             *p.advanced(
                 *predictors.categorical(),
                 collections.raster(),
                 nulls.alpha(),
-                procedure.bias_correction("none"),
+                nulls.choice(),
                 p.choice(
                     "STATISTIC",
                     "Statistic",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 
@@ -34,9 +34,13 @@ class Step:
     outputs: dict[str, str]
     """The chain's name for an output, and the algorithm's."""
     values: dict[str, Any] = field(default_factory=dict)
-    """Parameters that are set otherwise: to a constant, an Expression, an Input or an OutputOf."""
+    """Parameters that are set otherwise: to a constant, an Expression, an Input or an OutputOf.
+
+    A list of those is joined into one list of layers."""
     after: str = ""
     """A step that must run first, although this one takes no output of it."""
+    required: Sequence[str] = ()
+    """Outputs that are optional for the algorithm but not for the chain."""
 
 
 @dataclass
@@ -57,10 +61,14 @@ class Recipe:
 
 
 MODEL = ("MIN_CELLS", "FEATURES", "REGULARIZATION", "BACKGROUND", "CELL_WEIGHTS", "SEED")
+TUNING = ("TUNE", "TUNE_FEATURES", "TUNE_REGULARIZATION", "FOLDS")
+TESTING = ("COLLECTION_RASTER", "BIAS_CORRECTION", "ALPHA", *TUNING, "KEEP_PREDICTORS", *MODEL)
 MAP_OUTPUTS = {"SUITABILITY": "OUTPUT", "SUMMARY": "SUMMARY", "MAP_REPORT": "REPORT"}
 UNBIASED = "var('Collection-bias_test_BIASED') = 0"
+# In an expression, an input that a script leaves out is NULL and not its default.
 CORRECTION = Expression(
-    f"if(@BIAS_CORRECTION = 'auto', if({UNBIASED}, 'none', 'effort'), @BIAS_CORRECTION)"
+    "if(parameter('BIAS_CORRECTION') IN ('none', 'collections', 'effort'), "
+    f"parameter('BIAS_CORRECTION'), if({UNBIASED}, 'none', 'effort'))"
 )
 NULLS = Expression(
     f"CASE WHEN {CORRECTION.text} <> 'none' THEN {CORRECTION.text} "
@@ -78,6 +86,15 @@ def bias_correction() -> list[Any]:
     return [procedure.bias_correction("auto")]
 
 
+BIAS_TEST = Step("collectionbiastest", {"BIAS": "OUTPUT", "BIAS_REPORT": "REPORT"})
+NULL_TEST = Step(
+    "nullmodeltest",
+    {"VERDICTS": "OUTPUT", "VERDICT_REPORT": "REPORT", "SAVED_MODELS": "SAVED_MODELS"},
+    {"NULLS": NULLS, "BIAS_CORRECTION": CORRECTION},
+    after="collectionbiastest",
+)
+PROJECTED = ("RICHNESS", "ENDEMISM", "AGREEMENT", "MAPS", "REPORT")
+
 RECIPES = {
     "validatespecies": Recipe(
         "Validate species",
@@ -86,16 +103,40 @@ RECIPES = {
         and tested against cells drawn by that effort; if not, it is tested against the whole area.
         Then the tested models are mapped. Give either the collections or a raster of effort.""",
         ("PREDICTORS", "OCCURRENCES", "SPECIES", "COLLECTIONS", "STUDY_AREA", "REPLICATES"),
-        ("COLLECTION_RASTER", "BIAS_CORRECTION", "ALPHA", *MODEL),
+        TESTING,
         [
-            Step("collectionbiastest", {"BIAS": "OUTPUT", "BIAS_REPORT": "REPORT"}),
-            Step(
-                "nullmodeltest",
-                {"VERDICTS": "OUTPUT", "VERDICT_REPORT": "REPORT"},
-                {"NULLS": NULLS, "BIAS_CORRECTION": CORRECTION},
-                after="collectionbiastest",
-            ),
+            BIAS_TEST,
+            NULL_TEST,
             Step("maxentmap", MAP_OUTPUTS, {"BIAS_CORRECTION": CORRECTION}, after="nullmodeltest"),
+        ],
+        help={"BIAS_CORRECTION": CORRECTION_HELP},
+        extra_inputs=bias_correction,
+    ),
+    "recordstorichness": Recipe(
+        "From records to richness",
+        """Tests every species, and stacks those that beat chance into a map of richness. The
+        collection-bias test comes first. If the collections are biased, each model is corrected for
+        collecting effort. The significant models are then projected onto today's layers and any
+        scenarios, which gives each range and its change in km². Give either the collections or a
+        raster of effort.""",
+        (
+            *("PREDICTORS", "OCCURRENCES", "COLLECTIONS", "SCENARIOS", "STATIC"),
+            *("STUDY_AREA", "REPLICATES"),
+        ),
+        ("SPECIES", "NOVEL_CELLS", "THRESHOLD", *TESTING),
+        [
+            BIAS_TEST,
+            replace(NULL_TEST, required=("SAVED_MODELS",)),
+            Step(
+                "projectmodels",
+                {"RANGES": "OUTPUT", **{name: name for name in PROJECTED}},
+                {
+                    "SAVED_MODELS": OutputOf("nullmodeltest", "SAVED_MODELS"),
+                    "PREDICTORS": [Input("PREDICTORS"), Input("CATEGORICAL")],
+                    "TRAINING_AREA": Input("STUDY_AREA"),
+                    "SPECIES": None,
+                },
+            ),
         ],
         help={"BIAS_CORRECTION": CORRECTION_HELP},
         extra_inputs=bias_correction,
@@ -107,7 +148,7 @@ RECIPES = {
         and MESS, and blanks the cells that either finds novel. With a buffer above 0, run one
         species at a time, since each then has its own background.""",
         ("PREDICTORS", "PROJECTION", "OCCURRENCES", "SPECIES", "STUDY_AREA", "BUFFER_KM"),
-        ("RUNS", "TEST_PERCENT", *MODEL),
+        ("RUNS", "TEST_PERCENT", *TUNING, *MODEL),
         [
             Step("maxentmap", MAP_OUTPUTS),
             Step(

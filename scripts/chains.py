@@ -89,7 +89,9 @@ def child_of(step: Step, offered: set[str], place: QPointF) -> Any:
     for definition in algorithm.parameterDefinitions():
         name = definition.name()
         if name in step.values:
-            child.addParameterSources(name, [source_of(step.values[name])])
+            value = step.values[name]
+            parts = value if isinstance(value, list) else [value]
+            child.addParameterSources(name, list(map(source_of, parts)))
         elif name in offered and not definition.isDestination():
             child.addParameterSources(name, [Source.fromModelParameter(name)])
         elif not definition.isDestination() and not definition.flags() & Definition.FlagOptional:
@@ -99,6 +101,7 @@ def child_of(step: Step, offered: set[str], place: QPointF) -> Any:
     for row, (name, source) in enumerate(step.outputs.items()):
         defined = algorithm.parameterDefinition(source) or algorithm.outputDefinition(source)
         outputs[name] = output = QgsProcessingModelOutput(name, defined.description())
+        output.setMandatory(source in step.required)
         output.setChildId(step.algorithm)
         output.setChildOutputName(source)
         output.setPosition(QPointF(place.x() + 330, place.y() + 45 * (row + 1)))

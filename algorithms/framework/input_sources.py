@@ -15,7 +15,7 @@ from qgis.core import (
 )
 
 from ...layers.sources import Source, file_sources, layer_sources
-from .values import Values
+from .values import Values, items_of
 
 
 def input_sources(values: Values) -> list[Source]:
@@ -50,7 +50,7 @@ def takes_rasters(definition: Any) -> bool:
 
 def _resolved(value: Any, context: QgsProcessingContext) -> list[QgsMapLayer | str]:
     if isinstance(value, (list, tuple)):
-        return [found for item in value for found in _resolved(item, context)]
+        return [found for item in items_of(value) for found in _resolved(item, context)]
     if isinstance(value, QgsProcessingFeatureSourceDefinition):
         return _resolved(value.source, context)
     if isinstance(value, QgsProperty):

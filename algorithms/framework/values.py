@@ -21,6 +21,13 @@ from ...layers.rasters.files import is_netcdf
 from ...layers.records.tables import is_text_file
 
 
+def items_of(value: Any) -> list[Any]:
+    """One value or several. A model that joins lists nests them, and passes unset ones along."""
+    if isinstance(value, (list, tuple)):
+        return [item for part in value for item in items_of(part)]
+    return [] if value is None or str(value) in ("", "NULL") else [value]
+
+
 class Values:
     """An unset parameter reads as its default. One that the algorithm lacks is a KeyError."""
 
@@ -40,8 +47,7 @@ class Values:
         """Whether the user gave a value."""
         if not self.defines(name):
             raise KeyError(f"'{self.algorithm.name()}' has no parameter {name}")
-        value = self.parameters.get(name)
-        return value is not None and str(value) not in ("", "NULL", "[]", "['']")
+        return bool(items_of(self.parameters.get(name)))
 
     def _get(self, kind: str, name: str) -> Any:
         given = {name: self.parameters[name]} if self.has(name) else {}
@@ -87,8 +93,8 @@ class Values:
         """
         if not self.has(name):
             return []
-        value, layers = self.parameters[name], []
-        for item in value if isinstance(value, list) else [value]:
+        layers = []
+        for item in items_of(self.parameters[name]):
             if is_netcdf(item):
                 loaded = QgsProcessingUtils.mapLayerFromString(item, self.context, False)
                 found = [loaded if isinstance(loaded, QgsRasterLayer) else item]

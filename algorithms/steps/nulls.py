@@ -23,7 +23,7 @@ def choice(*, per_species: bool = True) -> Definition:
     kinds = " ".join(f"{name}: {NULLS[name].chance}." for name in offered)
     return p.choice(
         "NULLS",
-        "Null models",
+        "Null models (if none is ticked, effort decides with collections, else area)",
         f"What a model is compared with. {kinds} The last of these that is run decides. "
         "By default area, and with collections also collections and effort. With a bias "
         "correction, the null of the same name.",

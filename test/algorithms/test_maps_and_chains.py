@@ -129,8 +129,9 @@ def test_a_species_that_cannot_be_mapped_gets_a_row_and_no_band(example):
 def test_validate_species_follows_the_bias_verdict(island, example, small):
     outputs = dict.fromkeys([*VALIDATION_OUTPUTS, "maxentmap:SUMMARY"], "TEMPORARY_OUTPUT")
     given = example | outputs | {"COLLECTIONS": island / "collections.csv", "REPLICATES": 19}
-    for correction, statistic in (("auto", "gain"), ("none", "training")):
-        biased = run("validatespecies", **given, BIAS_CORRECTION=correction)
+    for correction, statistic in ((None, "gain"), ("auto", "gain"), ("none", "training")):
+        chosen = {"BIAS_CORRECTION": correction} if correction else {}
+        biased = run("validatespecies", **given, **chosen)
         tested = [row for row in rows(biased["nullmodeltest:VERDICTS"]) if row["auc"]]
         assert {(row["decided_by"], row["statistic"]) for row in tested} == {("effort", statistic)}
         assert ("area_p" in tested[0]) == (correction == "none")
