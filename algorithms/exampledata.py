@@ -17,8 +17,9 @@ from ..core.example_island import COLUMNS, ROWS, SOILS, Island, Species, make_is
 from ..layers.crs import DEGREES
 from ..layers.grid import Grid
 from ..layers.output import styles
+from ..layers.output.outlines import multipolygons_of
 from ..layers.output.rasters import RasterWriter
-from ..layers.output.vectors import Rows, point, polygons_of, write_table
+from ..layers.output.vectors import Rows, point, write_table
 from .framework import parameters as p
 from .framework.base import PREPARATION, Algorithm
 from .framework.job import Job
@@ -134,10 +135,10 @@ def _tables(job: Job, outputs: Outputs, island: Island, grid: Grid) -> dict[str,
     mask = outputs.scratch / "broken.tif"
     with RasterWriter(mask, grid, grid.window, ["broken"], "uint8") as writer:
         writer.write_mask(grid.window, island.broken)
-    broken = enumerate(list(polygons_of(mask, job.progress(0, 50))), 1)
+    broken = enumerate(list(multipolygons_of(mask, job.progress(0, 50))), 1)
     everyone = island.species + island.others
     return {
-        "broken_region.gpkg": Rows({"region": int}, broken, "Polygon", grid.crs),
+        "broken_region.gpkg": Rows({"region": int}, broken, "MultiPolygon", grid.crs),
         "roads.gpkg": Rows({"road": int}, roads, "LineString", grid.crs),
         "collections.gpkg": records(everyone, "Point"),
         "occurrences.gpkg": records(island.species, "Point"),

@@ -13,6 +13,7 @@ from ..core.novelty.measure import Novelty
 from ..core.novelty.mess import Mess
 from ..core.novelty.moments import Moments
 from ..core.novelty.purv import CLASSES, DIRECTIONS, Purv, novelty_classes, ordered_pairs
+from ..layers.output.outlines import multipolygons_of
 from ..layers.output.rasters import RasterWriter
 from ..layers.output.styles import (
     CLASS_COLOURS,
@@ -21,7 +22,7 @@ from ..layers.output.styles import (
     sequential,
     zone_style,
 )
-from ..layers.output.vectors import Rows, polygons_of
+from ..layers.output.vectors import Rows
 from ..layers.rasters.stack import Block
 from ..reports.novelty import purv_report
 from .framework import parameters as p
@@ -141,7 +142,8 @@ class PurvMap(Algorithm):
         if "RESIDUALS" in outputs:
             _map_residuals(job, maps, purv)
         outputs.table(
-            "ZONES", Rows({"method": str}, _zones(job, outputs), "Polygon", maps.stack.grid.crs)
+            "ZONES",
+            Rows({"method": str}, _zones(job, outputs), "MultiPolygon", maps.stack.grid.crs),
         )
         outputs.style("ZONES", zone_style())
         shares = projected.flagged[0] / counts.sum()
@@ -204,7 +206,9 @@ def _map_residuals(job: Job, maps: Maps, purv: Purv) -> None:
 
 def _zones(job: Job, outputs: Outputs) -> Iterator[tuple[str, Any]]:
     for name, start in zip(ZONE_METHODS, (90, 94)):
-        for polygon in polygons_of(outputs.scratch / f"{name}.tif", job.progress(start, start + 4)):
+        for polygon in multipolygons_of(
+            outputs.scratch / f"{name}.tif", job.progress(start, start + 4)
+        ):
             yield name, polygon
 
 

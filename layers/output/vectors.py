@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from osgeo import gdal, ogr
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
@@ -187,29 +186,3 @@ def _unchanged(cell: Any) -> Any:
 def point(x: float, y: float) -> QgsGeometry | None:
     """A point, if it has coordinates."""
     return QgsGeometry.fromWkt(f"POINT({x!r} {y!r})") if math.isfinite(x + y) else None
-
-
-def polygons_of(path: Path, progress: Callable[[float], None]) -> Iterator[QgsGeometry]:
-    """The outlines of the patches of a raster whose cells are 1 or 0."""
-    stop: list[Exception] = []
-
-    def report(share: float, *_: object) -> bool:
-        try:
-            progress(share)
-        except NicheCheckError as error:
-            stop.append(error)
-        return not stop
-
-    with checked("outline the novel areas"):
-        raster = gdal.Open(str(path))
-        store = ogr.GetDriverByName("Memory").CreateDataSource("")
-        layer, band = store.CreateLayer("zones"), raster.GetRasterBand(1)
-        try:
-            gdal.Polygonize(band, band, layer, -1, callback=report)
-        finally:
-            if stop:
-                raise stop[0]
-    for feature in layer:
-        geometry = QgsGeometry()
-        geometry.fromWkb(bytes(feature.GetGeometryRef().ExportToWkb()))
-        yield geometry

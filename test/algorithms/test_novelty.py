@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 import slow
 from nichecheck.core.novelty import training as training_module
+from nichecheck.layers.output import outlines
 from nichecheck.layers.rasters import stack
 from osgeo import gdal
 from qgis.core import QgsRasterLayer, QgsVectorLayer
+from scipy import ndimage
 from support import (
     centres,
     climate,
@@ -78,6 +80,24 @@ def test_every_purv_output_follows_the_plain_formulas(times, envelope, direction
     area = sum(zone.geometry().area() for zone in results["ZONES"].getFeatures("method = 'PURV'"))
     assert area == pytest.approx(12 * results["PURV_NOVEL_SHARE"])
     assert "The pairs that drive it" in Path("report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("most", [3, 10_000])
+def test_the_zones_cover_exactly_the_novel_cells_in_a_bounded_number_of_features(
+    times, most, monkeypatch
+):
+    monkeypatch.setattr(outlines, "MOST_FEATURES", most)
+    novel = read(run("purvmap", **times[2], ENVELOPE=90, ZONES="zones.gpkg")["OUTPUT"]) < 0
+    zones = [
+        zone.geometry() for zone in QgsVectorLayer("zones.gpkg").getFeatures("method = 'PURV'")
+    ]
+    patches = ndimage.label(novel)[1]
+    assert patches > 3
+    assert len(zones) == min(patches, most)
+    assert sum(len(zone.asMultiPolygon()) for zone in zones) == patches
+    burnt = gdal.Open(str(write("burnt.tif", np.zeros((30, 40), np.uint8))), gdal.GA_Update)
+    gdal.Rasterize(burnt, "zones.gpkg", where="method = 'PURV'", burnValues=[1])
+    assert (burnt.ReadAsArray() == novel).all()
 
 
 def test_the_map_ignores_layer_order_units_and_block_size(times, monkeypatch):
