@@ -17,7 +17,8 @@ from ..core.saved.projection import Projector
 from ..core.saved.range_change import RangeChange
 from ..layers.output.vectors import Rows
 from ..layers.rasters.units import looks_rescaled
-from ..reports.projection import ProjectionRun, ScenarioResult, projection_report
+from ..reports.projection import projection_report
+from ..reports.projection_run import ProjectionRun, ScenarioResult
 from .framework import parameters as p
 from .framework.base import PROJECTION, Algorithm
 from .framework.job import Job

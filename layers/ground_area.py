@@ -22,20 +22,25 @@ def cell_km2(grid: Grid, rows: Ints, columns: Ints) -> Floats:
         # A row that is centred on a pole keeps its half on the earth, and one beyond gets a trace.
         return np.broadcast_arrays(by_row.clip(by_row.max() * 1e-9)[rows], columns)[0]
 
-    centres = grid.coordinates(rows + 0.5, columns + 0.5)
     # Raises if there is no CRS.
-    grid.to_degrees(centres.reshape(-1, 2)[:0])
+    grid.to_degrees(np.zeros((0, 2)))
     unit_km = crs.reference(grid.crs).GetLinearUnits() / 1000
     size = np.array([grid.cell_width, grid.cell_height])
-    # Transforming is slow, so the cells of a patch share one area. Patches are counted from the
-    # CRS's origin, so that cropping a raster moves none.
-    patch = size * np.maximum(PATCH_KM / unit_km // size, 1)
-    numbers = np.floor(centres / patch + 0.01).astype(np.int64).reshape(-1, 2)
-    _, first, which = np.unique(
-        numbers[:, 0] * 2**32 + numbers[:, 1], return_index=True, return_inverse=True
-    )
-    middles = (numbers[first] + 0.5) * patch
-    areas = quadrilateral_km2(grid.to_degrees(middles[:, None] + CORNERS * size))
+    width, height = size * np.maximum(PATCH_KM / unit_km // size, 1)
+    x, across = _patches(grid.west + (columns + 0.5) * grid.cell_width, width)
+    y, down = _patches(grid.north - (rows + 0.5) * grid.cell_height, height)
+    middles = np.stack(np.meshgrid(x, y), axis=-1)
+    areas = quadrilateral_km2(grid.to_degrees(middles[:, :, None] + CORNERS * size))
     # At the rim of a world map a corner can lie off the earth. Most such maps are equal-area.
     areas[~(areas > 0)] = size.prod() * unit_km**2
-    return areas[which].reshape(centres.shape[:-1])
+    return areas[down, across]
+
+
+def _patches(centres: Floats, length: float) -> tuple[Floats, Ints]:
+    """Along one axis, the middles of the patches, and the patch of each cell.
+
+    Transforming is slow, so the cells of a patch share one area. Patches are counted from the
+    CRS's origin, so that cropping a raster moves none.
+    """
+    numbers, which = np.unique(np.floor(centres / length + 0.01), return_inverse=True)
+    return (numbers + 0.5) * length, which.reshape(centres.shape)

@@ -137,6 +137,6 @@ def _add_colour_bar(axes: Any, stops: list[float], colours: Floats, unit: str) -
     bar.set_xticks([])
     bar.yaxis.tick_right()
     bar.yaxis.set_label_position("right")
-    bar.locator_params(axis="y", nbins=5)
+    bar.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
     bar.tick_params(labelsize=8)
     bar.set_ylabel(plain(unit), fontsize=9)

@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.saved.jar_models import JAR
-from ..core.saved.models import SavedModels
-from ..core.saved.novelty import MEASURE_NAMES
-from ..core.saved.projection import Projector
-from ..core.saved.range_change import RangeChange
 from ..layers.output.styles import CHANGE_CLASSES, Ramp, sequential
 from . import projection_figures as figures
 from .drawing import Picture, map_figure
-from .methods import cited_in, software
+from .methods import cited_in
 from .page import Page, percent
+from .projection_methods import methods_paragraph
+from .projection_run import ProjectionRun, ScenarioResult
 
 PICTURED_SCENARIOS, PICTURED_SPECIES = 4, 3
 RICHNESS_SCENARIOS = 8
@@ -26,59 +22,6 @@ RICHNESS_SCENARIOS = 8
 LISTED_ROWS = 1000
 SMALL = 3.0
 """Inches across a map in a gallery."""
-THRESHOLD_WORDS = {
-    "max_sss": "the threshold that maximises the sum of training sensitivity and specificity",
-    "p10_presence": "the 10th percentile of the training presences",
-    "min_presence": "the lowest training presence",
-}
-MEASURE_SOURCES = {
-    "exdet": " (Mesgaran et al. 2014)",
-    "mop": " (Owens et al. 2013)",
-    "shape": " (Velazco et al. 2024)",
-    "aoa": " (Meyer & Pebesma 2021)",
-}
-
-
-@dataclass(frozen=True)
-class ScenarioResult:
-    """All species in one scenario."""
-
-    name: str
-    comparable: bool
-    changes: Sequence[RangeChange]
-    area_km2: float
-    novel_shares: Floats
-    """For each species, the share of that area that is novel by MESS or PURV."""
-    pictures: Mapping[tuple[str, int], Picture]
-    """By kind and species."""
-
-    def column(self, figure: str) -> Floats:
-        """One figure of every species."""
-        return np.array([getattr(change, figure) for change in self.changes])
-
-    def total(self, figure: str) -> float:
-        """Its sum over the species that have it."""
-        return float(np.nansum(self.column(figure)))
-
-
-@dataclass(frozen=True)
-class ProjectionRun:
-    """The settings of a projection."""
-
-    saved: SavedModels
-    projector: Projector
-    threshold: str
-    form: str
-    novel_cells: str
-    grid: str
-    notes: Sequence[str]
-    heartbeat: Callable[[], None]
-
-    @property
-    def novel_by(self) -> str:
-        """The measures behind the novel areas."""
-        has_pairs = all(rule.ranges.has_pairs for rule in self.projector.rules)
-        return "MESS or PURV" if has_pairs else "MESS"
 
 
 def projection_report(run: ProjectionRun, results: Sequence[ScenarioResult]) -> str:
@@ -86,34 +29,22 @@ def projection_report(run: ProjectionRun, results: Sequence[ScenarioResult]) -> 
     page = Page("Projection of saved models", _verdict(run, results), run.notes)
     compared = [result for result in results[1:] if result.comparable]
     _add_scenarios(page, run, results)
-    if _has_ranges(results):
+    if run.has_ranges:
         _add_richness(page, run, results[0], compared)
         _add_winners_and_losers(page, run, results[0], compared)
         _add_ranges(page, run, results)
     _add_novelty(page, run, results)
     _add_species_maps(page, run, results)
-    methods = _methods(run, results)
+    methods = methods_paragraph(run, results)
     return page.finish(methods, cited_in(methods))
-
-
-def _has_ranges(results: Sequence[ScenarioResult]) -> bool:
-    return bool(np.isfinite(results[0].column("range_km2")).any())
-
-
-def _subject(run: ProjectionRun) -> str:
-    species = run.projector.species
-    if len(species) == 1:
-        return species[0].name
-    significant = all(one.significant for one in species)
-    return f"{len(species):,} {'significant ' if significant else ''}species"
 
 
 def _verdict(run: ProjectionRun, results: Sequence[ScenarioResult]) -> str:
     today, *others = results
     count = len(others)
     onto = f" and {count} scenario{'s' if count > 1 else ''}" if others else ""
-    sentences = [f"Projected: {_subject(run)}, onto the baseline{onto}."]
-    if _has_ranges(results):
+    sentences = [f"Projected: {run.subject}, onto the baseline{onto}."]
+    if run.has_ranges:
         median = np.nanmedian(today.column("range_km2"))
         sentences.append(
             f"In the baseline the {'median ' if len(today.changes) > 1 else ''}range is "
@@ -156,7 +87,7 @@ def _add_scenarios(page: Page, run: ProjectionRun, results: Sequence[ScenarioRes
     def row(result: ScenarioResult) -> list[Any]:
         changes, ranges = result.column("change_percent"), result.total("range_km2")
         cells = [result.name, _km2(result.area_km2), percent(result.novel_shares.mean())]
-        cells.append(f"{ranges / result.area_km2:.2f}" if _has_ranges(results) else "")
+        cells.append(f"{ranges / result.area_km2:.2f}" if run.has_ranges else "")
         cells.append(_share(result.total("novel_km2"), ranges))
         if result is results[0] or not np.isfinite(changes).any():
             return cells + [""] * 6
@@ -322,60 +253,6 @@ def _small(
     return map_figure(picture, ramp, width=SMALL, unit=unit, legend=False), caption
 
 
-def _methods(run: ProjectionRun, results: Sequence[ScenarioResult]) -> str:
-    species = run.projector.species
-    used = {name for one in species for name in one.predictors}
-    predictors = [
-        f"{one.name} (categorical)" if one.categorical else one.name
-        for one in run.saved.predictors
-        if one.name in used
-    ]
-    maker = JAR if run.saved.made_by == JAR else run.saved.made_by or "NicheCheck"
-    sentences = [
-        f"Maxent models (Phillips et al. 2006) of {_subject(run)} were fitted in {maker} on "
-        f"{_listed(predictors)}{_fitted_with(run)}."
-    ]
-    if all(one.significant for one in species):
-        sentences.append("Each had passed a null-model test (Raes & ter Steege 2007).")
-    others = [f"'{result.name}'" for result in results[1:]]
-    onto = f" and onto the scenario{'s' if others[1:] else ''} {_listed(others)}" if others else ""
-    sentences.append(
-        f"They were projected in {software()}, with clamping, onto the baseline ({run.grid}){onto}."
-    )
-    if (runs := max(len(one.runs) for one in species)) > 1:
-        sentences.append(f"Suitability and thresholds were means over a species' {runs} runs.")
-    if _has_ranges(results):
-        sentences.append(
-            f"A species counted as present where its {run.form} suitability reached "
-            f"{THRESHOLD_WORDS[run.threshold]}. Areas are ground areas, and richness is the sum of "
-            "the binary maps."
-        )
-    if _has_ranges(results) and others:
-        sentences.append("Range change is given with unlimited dispersal and with none.")
-    purv = " and PURV (Engler & Rödder 2012)" if "PURV" in run.novel_by else ""
-    sentences.append(f"Novel cells were found with MESS (Elith et al. 2010){purv}.")
-    if run.projector.masks:
-        measure = run.novel_by if run.novel_cells == "mask" else MEASURE_NAMES[run.novel_cells]
-        sentences.append(
-            f"Cells that were novel by {measure}{MEASURE_SOURCES.get(run.novel_cells, '')} counted "
-            "as unknown, and so as neither range, gain nor loss."
-        )
-    return " ".join(sentences)
-
-
-def _fitted_with(run: ProjectionRun) -> str:
-    cells = [one.cells for one in run.projector.species if one.cells]
-    if not cells:
-        return ""
-    span = f"{min(cells):,}" if min(cells) == max(cells) else f"{min(cells):,} to {max(cells):,}"
-    return f", from {span} presence cells{' each' if cells[1:] else ''}"
-
-
-def _listed(names: Iterable[str]) -> str:
-    *first, last = names
-    return f"{', '.join(first)} and {last}" if first else last
-
-
 def _km2(area: float) -> str:
     if not np.isfinite(area):
         return ""
@@ -383,7 +260,9 @@ def _km2(area: float) -> str:
 
 
 def _signed(change: float | None) -> str:
-    return "" if change is None or not np.isfinite(change) else f"{change:+,.1f}%"
+    if change is None or not np.isfinite(change):
+        return ""
+    return f"{change:+,.1f}%" if change else "0.0%"
 
 
 def _share(part: float, whole: float) -> str:

@@ -53,6 +53,8 @@ def rules(
             f"For {measure}, the training cells are the baseline's cells{where} that lie within "
             "each model's training ranges."
         )
+        if chosen == "aoa" and not all(one.importance for one in species):
+            job.note("Where a model has no importances, all its predictors weigh alike.")
         cells = dict(zip(names, _sample(job, baseline, progress)))
         return novelty_rules(species, chosen, cells, job.heartbeat)
     if from_jar and chosen == "purv":

@@ -152,8 +152,11 @@ def _settings(job: Job) -> dict[str, Any]:
             settings[name] = job.text(name)
         elif kind == "enum" and definition.allowMultiple():
             settings[name] = ",".join(job.words(name))
-        elif kind in readers and name != "THREADS":
+        elif kind == "number" and isinstance(definition.defaultValue(), int):
+            settings[name] = job.integer(name)
+        elif kind in readers:
             settings[name] = readers[kind](name)
+    settings.pop("THREADS", None)
     return settings
 
 

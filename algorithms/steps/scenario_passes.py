@@ -24,7 +24,8 @@ from ...layers.output.spool import Spool
 from ...layers.output.styles import ramp_style, sequential
 from ...layers.rasters.census import Census
 from ...layers.rasters.stack import BLOCK_VALUES, TILE, Block
-from ...reports.projection import PICTURED_SCENARIOS, PICTURED_SPECIES, ScenarioResult
+from ...reports.projection import PICTURED_SCENARIOS, PICTURED_SPECIES
+from ...reports.projection_run import ScenarioResult
 from ..framework.job import Job
 from ..framework.outputs import Outputs
 from .scenario_maps import MapFolder

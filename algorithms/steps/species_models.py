@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+import numpy as np
+
 from ...core.errors import NicheCheckError
 from ...core.models.comparison import SpeciesTuning
 from ...core.models.distribution import Protocol
@@ -58,10 +60,13 @@ def fit_each(
     names, classes = area.study.background.names, list(area.study.background.classes)
     min_cells = job.integer("MIN_CELLS")
 
-    def ranges(background: Cells) -> TrainingRanges:
-        return TrainingRanges.of(names, background.values.T, classes)
+    def ranges(*parts: Cells) -> TrainingRanges:
+        # Presences join the background, so no record's cell is novel for missing its sample.
+        first = np.unique(np.concatenate([part.ids for part in parts]), return_index=True)[1]
+        values = np.concatenate([part.values for part in parts])[first]
+        return TrainingRanges.of(names, values.T, classes)
 
-    shared = ranges(area.study.background.cells) if to_save else None
+    shared = ranges(area.study.background.cells, *species.values()) if to_save else None
 
     def fit(study: Study, name: str, cells: Cells) -> tuple[SpeciesModel, SavedSpecies | None]:
         model = fit_species(study, name, cells, protocol, min_cells)
@@ -71,7 +76,7 @@ def fit_each(
         return model, SavedSpecies(
             name,
             distribution.models,
-            ranges(background) if area.study.buffers else shared,
+            ranges(background, cells) if area.study.buffers else shared,
             tuple(sorted({*settings.predictors, *distribution.predictors}, key=names.index)),
             len(background),
             len(cells),

@@ -30,9 +30,9 @@ MEASURE_COLOURS = ("#009e73", "#d55e00", "#56b4e9", "#1c2530")
 CHANGE_CLASSES = (
     (0, "#e9ecef", "absent"),
     (1, "#d55e00", "lost"),
-    (2, "#1b7f3b", "stable"),
+    (2, "#24405a", "stable"),
     (3, "#56b4e9", "gained"),
-    (4, "#8b8f94", "unknown"),
+    (4, "#a9a39a", "unknown"),
 )
 VERDICT_COLOURS = {"significant": "#0072b2", "not significant": "#e69f00", "not tested": "#888888"}
 
