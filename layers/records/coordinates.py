@@ -31,8 +31,9 @@ X_STEMS, Y_STEMS = ("longitude", "long", "lon", "lng", "x"), ("latitude", "lat",
 QUALIFIERS = (
     ("wgs84", "wgs1984", "wgs", "4326", "epsg4326", "ddwgs84", "wgs84dd"),
     ("dd", "dec", "decimal", "decdeg", "decimaldegrees", "gps", "location", "coord", "coordinate"),
-    ("dms", "ddm"),
+    ("dms", "ddm", "deg", "degree", "degrees"),
 )
+MINUTE_WORDS, SECOND_WORDS = ("min", "minute", "minutes"), ("sec", "second", "seconds")
 HEMISPHERE_WORDS = ("hemisphere", "hem", "hemi", "direction", "dir", "ref", "ns", "ew")
 
 _SIGNS = str.maketrans(
@@ -65,6 +66,13 @@ class Axis:
     hemisphere_position: int | None = None
     is_negative: bool = False
     """Whether the header says that the degrees are west or south."""
+    fraction_positions: tuple[int, ...] = ()
+    """The columns of minutes and seconds, which count beside whole degrees."""
+
+    @property
+    def positions(self) -> tuple[int | None, ...]:
+        """Every column that it reads."""
+        return self.position, self.hemisphere_position, *self.fraction_positions
 
     def read(self, row: Row) -> float:
         """The coordinate, or NaN if there is none. Raises ValueError if it cannot be read."""
@@ -72,18 +80,28 @@ class Axis:
             value = float(row[self.position])
         except (TypeError, ValueError):
             value = coordinate(row[self.position], self.letters)
+        if self.fraction_positions and value.is_integer():
+            value += math.copysign(self._fraction(row), value)
         beside = self.hemisphere_position
         if beside is not None and text_of(row[beside]).strip()[:1].upper() == self.letters[1]:
             return -abs(value)
         return -abs(value) if self.is_negative else value
 
+    def _fraction(self, row: Row) -> float:
+        parts = [abs(coordinate(row[at], self.letters)) for at in self.fraction_positions]
+        if any(part > 60 for part in parts):
+            raise ValueError(parts)
+        return sum(part / 60.0**power for power, part in enumerate(parts, 1) if part > 0)
+
 
 def find_axes(header: Sequence[str], x: str = "", y: str = "") -> tuple[Axis, Axis] | None:
     """The chosen columns, else those with a usual name, else those with a name like X_WGS84."""
     qualified = [[_joined(stems, words) for words in QUALIFIERS] for stems in (X_STEMS, Y_STEMS)]
+    fractions = {*_fraction_positions(header, X_STEMS), *_fraction_positions(header, Y_STEMS)}
+    whole = ["" if at in fractions else name for at, name in enumerate(header)]
     for x_names, y_names in (([], []), qualified):
-        across = find_column(header, [*x_names, *X_NAMES], x)
-        up = None if across is None else find_column(header, [*y_names, *Y_NAMES], y)
+        across = find_column(whole, [*x_names, *X_NAMES], x)
+        up = None if across is None else find_column(whole, [*y_names, *Y_NAMES], y)
         if across is not None and up is not None:
             return _axis(header, across, X_STEMS, "EW"), _axis(header, up, Y_STEMS, "NS")
     return None
@@ -114,7 +132,20 @@ def coordinate(cell: Any, letters: str) -> float:
 
 def _axis(header: Sequence[str], position: int, stems: Sequence[str], letters: str) -> Axis:
     beside = find_column(header, [_joined(stems, HEMISPHERE_WORDS), [letters.lower()]])
-    return Axis(position, letters, beside, bool(_WEST_OR_SOUTH.search(header[position])))
+    is_negative = bool(_WEST_OR_SOUTH.search(header[position]))
+    is_decimal = "decimal" in header[position].casefold()
+    fractions = () if is_decimal else _fraction_positions(header, stems)
+    return Axis(position, letters, beside, is_negative, fractions)
+
+
+def _fraction_positions(header: Sequence[str], stems: Sequence[str]) -> tuple[int, ...]:
+    """The columns such as lat_min and lat_sec. Beside lat_max, the first is a minimum."""
+    names = [re.sub(r"[\W_]", "", name.casefold()) for name in header]
+    minutes, seconds, maxima = (
+        [at for at, name in enumerate(names) if name in wanted]
+        for wanted in (_joined(stems, words) for words in (MINUTE_WORDS, SECOND_WORDS, ["max"]))
+    )
+    return (minutes[0], *seconds[:1]) if minutes and not maxima else ()
 
 
 def _joined(stems: Sequence[str], words: Sequence[str]) -> list[str]:

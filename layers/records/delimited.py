@@ -29,6 +29,22 @@ def possible_headers(lines: list[str]) -> Iterator[tuple[int, str, list[str]]]:
                     yield number, separator, [cell.strip() for cell in cells]
 
 
+def has_row_names(lines: list[str], separator: str, width: int) -> bool:
+    """Whether rows start with a quoted number that has no header, as from R's write.table.
+
+    >>> has_row_names(['"1" "Aus bus" 4 5', '"7" "Aus bus" 4 6'], " ", 3)
+    True
+    """
+    if separator not in (SPACE, "\t"):
+        return False
+    numbered = re.compile(rf'"\d+"{re.escape(separator)}')
+    filled = [line[:100_000].strip() for line in lines if line.strip()]
+    return bool(filled) and all(
+        numbered.match(line) and len(next(csv.reader([line], delimiter=separator))) == width + 1
+        for line in filled
+    )
+
+
 def split(lines: Iterator[str], separator: str, width: int, number: int) -> Iterator[list[str]]:
     """Rows of exactly `width` cells, from the lines that follow line `number`."""
     while line := next(lines, ""):

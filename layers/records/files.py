@@ -17,7 +17,7 @@ from qgis.core import QgsProviderRegistry, QgsVectorLayer
 
 from ...core.errors import NicheCheckError
 
-TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab")
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".psv", ".dat")
 GZIP_SUFFIXES = tuple(f"{suffix}.gz" for suffix in TEXT_SUFFIXES)
 LAYER_SUFFIXES = (".shp", ".gpkg", ".geojson", ".json", ".kml", ".gml", ".fgb", ".sqlite", ".gpx")
 WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from typing import Any
@@ -71,18 +72,21 @@ def chosen_fates(column: Column, fields: Fields) -> Ints:
         Value.ABSENT: Fate.ABSENT,
         Value.MISSING: Fate.PRESENCE_UNKNOWN,
     }
+    other_words: dict[str, Fate] = {}
     if _is_status(column):
-        # Darwin Core leaves the status optional, and has words such as "rare" for presences.
-        fate_of.update({Value.MISSING: Fate.USED, Value.OTHER: Fate.USED})
+        fate_of[Value.MISSING] = Fate.USED  # Darwin Core leaves the status optional.
+        other_words = dict.fromkeys(vocabulary.STATUS_PRESENT, Fate.USED)
+        other_words |= dict.fromkeys(vocabulary.STATUS_UNKNOWN, Fate.PRESENCE_UNKNOWN)
     elif plain(column.name) in vocabulary.ABSENCE_NAMES and not _is_in_words(column.texts):
         fate_of.update({Value.PRESENT: Fate.ABSENT, Value.ABSENT: Fate.USED})
         fate_of[Value.MISSING] = Fate.USED
-    if unknown := [text for text in column.texts if value_of(text) not in fate_of]:
+    fates = [fate_of.get(value_of(text), other_words.get(_word(text))) for text in column.texts]
+    if unknown := [text for text, fate in zip(column.texts, fates) if fate is None]:
         raise NicheCheckError(
             f"the column '{column.name}' has {listed(unknown)}, which is neither a presence nor an "
             f"absence. Write 1 and 0, yes and no, or counts. {_how_to_choose(fields)}"
         )
-    return np.array([fate_of[value_of(text)] for text in column.texts])[column.codes]
+    return np.array(fates)[column.codes]
 
 
 def found_fates(
@@ -144,6 +148,8 @@ def _is_doubtful(column: Column, *, has_species: bool) -> bool:
     is_flag = Value.PRESENT in values and values <= {Value.PRESENT, Value.ABSENT, Value.MISSING}
     if _is_count(column.name):
         return has_zeros
+    if header & vocabulary.PRESENCE_WORDS and set(counts) in ({"1", "-1"}, {"1", "2"}):
+        return True
     if name in vocabulary.PRESENCE_NAMES:
         is_unreadable = Value.OTHER in values and len(counts) == 2 and name.startswith("p")
         return has_zeros or is_flag or is_unreadable
@@ -209,4 +215,11 @@ def _values(column: Column) -> set[Value]:
 
 
 def _word(text: str) -> str:
-    return " ".join(re.split(r"[\s_-]+", text.strip().casefold()))
+    """A cell without accents, a remark in brackets or the address of a vocabulary.
+
+    >>> [_word(text) for text in ("Présent (1 nest)", "notDetected", "http://a.org/terms/absent")]
+    ['present', 'not detected', 'absent']
+    """
+    bare = re.sub(r"^https?://.*[/#]|(?<=\w)\s*\(.*\)$", "", text.strip())
+    bare = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFD", bare))
+    return re.sub(r"[\s_-]+|(?<=[a-z])(?=[A-Z])", " ", bare).casefold()

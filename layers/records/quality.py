@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -17,7 +18,8 @@ OBSCURED_METRES = 22_000
 """iNaturalist moves an obscured record to a random place in a cell of 0.2 degrees."""
 UNREADABLE = -1.0
 _LENGTH = re.compile(r"(?:±|\+/?-)?\s*(-?\d*[.,]?\d+(?:e[+-]?\d+)?)\s*(k?)(?:m|met(?:er|re)s?)?")
-_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}(?!\d)")
+_MAYBE_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}([.,])\d{3}(?!\d)")
+_SPACE_IN_NUMBER = re.compile(r"(?<=\d)[\s'](?=\d{3})")
 _YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?=[01]\d[0-3]\d(?!\d)|\D|$)")
 
 
@@ -39,10 +41,10 @@ def uncertainties(columns: Iterable[Column], rows: int, parameter: str = "") -> 
     metres = np.full(rows, np.nan)
     for column in columns:
         in_km = re.search(r"km\W*$|kilomet", column.name, re.IGNORECASE)
-        read = _obscured if plain(column.name) in vocabulary.OBSCURED_NAMES else metres_of
+        length = partial(metres_of, unit=1000 if in_km else 1, mark=_decimal_mark(column.texts))
         values = _values(
             column,
-            (lambda text: metres_of(text, 1000)) if in_km else read,
+            _obscured if plain(column.name) in vocabulary.OBSCURED_NAMES else length,
             parameter and f"Write metres as plain numbers, or choose a column in {parameter}.",
         )
         metres = np.fmax(metres, values)
@@ -58,16 +60,23 @@ def years(columns: Iterable[Column], rows: int, parameter: str = "") -> Floats:
     return found
 
 
-def metres_of(text: str, unit: float = 1) -> float:
-    """A length. Negative numbers are codes for an unknown one, and 1,000 is ambiguous.
+def metres_of(text: str, unit: float = 1, mark: str = "") -> float:
+    """A length. Negative numbers are codes for an unknown one.
+
+    1,000 and 1.000 are ambiguous unless the decimal `mark` is known.
 
     >>> [metres_of(text) for text in ("30", "2,5 km", "1e+05", "NA", "-9999", "1,000")]
     [30.0, 2500.0, 100000.0, nan, nan, -1.0]
     """
     if not any(map(str.isdigit, text)):
         return math.nan
+    text = _SPACE_IN_NUMBER.sub("", text)
+    if grouped := _MAYBE_THOUSANDS.search(text):
+        if not mark:
+            return UNREADABLE
+        text = text if grouped[1] == mark else text.replace(grouped[1], "")
     match = _LENGTH.fullmatch(text.casefold())
-    if not match or _THOUSANDS.match(match[1]):
+    if not match:
         return UNREADABLE
     value = decimal(match[1]) * (1000 if match[2] else 1 if "m" in text.casefold() else unit)
     return value if value >= 0 else math.nan
@@ -85,6 +94,20 @@ def year_of(text: str) -> float:
         return math.nan
     match = _YEAR.search(text)
     return float(match[0]) if match else UNREADABLE
+
+
+def _decimal_mark(texts: Sequence[str]) -> str:
+    """The point or comma, if a column's numbers tell.
+
+    >>> [_decimal_mark(["1.500", other]) for other in ("2,5", "2.5", "2000", "707.107", "30")]
+    [',', '.', '.', '.', '']
+    """
+    clear = " ".join(_MAYBE_THOUSANDS.sub("", text) for text in texts)
+    marks = set(re.findall(r"\d([.,])\d", clear))
+    # A point is a decimal one where thousands go without it, or where they would not be round.
+    if not marks and (re.search(r"\d{4}", clear) or re.search(r"\.\d\d[1-9]", " ".join(texts))):
+        return "."
+    return marks.pop() if len(marks) == 1 else ""
 
 
 def _obscured(text: str) -> float:

@@ -52,7 +52,7 @@ def _parse(name: str, table: RecordRows, fields: Fields, heartbeat: Callable[[],
     if not first:
         raise NothingToReadError("there are no records.")
     has_species = named_at is not None or species.names_species(header)
-    taken = {*needed, *(at for axis in axes for at in (axis.position, axis.hemisphere_position))}
+    taken = {*needed, *axes[0].positions, *axes[1].positions}
     suspects = {
         at: Column(title)
         for at, title in enumerate(header)

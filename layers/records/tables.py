@@ -172,6 +172,8 @@ def _text_rows(
     top = list(islice(lines, TITLE_ROWS))
     for number, separator, header in delimited.possible_headers(top):
         if is_header(header):
+            if delimited.has_row_names(top[number:], separator, len(header)):
+                header = ["row id", *header]
             below = chain(top[number:], lines)
             return header, delimited.split(below, separator, len(header), number)
     raise _no_header(wanted, "".join(top).strip().partition("\n")[0].strip())

@@ -19,6 +19,7 @@ _LABEL = re.compile(
     re.IGNORECASE,
 )
 _YEAR = re.compile(r"(1[7-9]|20)\d\d[a-z]?")
+_NOMENCLATURAL_STATUS = re.compile(r",? [(\[]?nom\. ?[a-z]+\.?[)\]]?$")
 _PUNCTUATION = "()[],.;:"
 
 
@@ -47,6 +48,7 @@ def without_authors(name: str) -> str:
     >>> without_authors("Aus sp. Kinabalu"), without_authors("Aus bus North")
     ('Aus sp. Kinabalu', 'Aus bus North')
     """
+    name = _NOMENCLATURAL_STATUS.sub("", name)
     words = _words(name)
     if len(words) < 3 or not words[0][0].isupper():
         return name
@@ -68,6 +70,7 @@ def plain_suffix(name: str) -> str:
     >>> [plain_suffix(f"Aus bus {end}") for end in ("Borneo", "(Sri Lanka)", "Pax, 1914", "L.")]
     ['Borneo', 'Sri Lanka', '', '']
     """
+    name = _NOMENCLATURAL_STATUS.sub("", name)
     words, last = _words(name), _words(without_authors(name))[-1:]
     rest = words[len(words) - words[::-1].index(last[0]) :] if last else []
     suffix = " ".join(rest).removeprefix("(").removesuffix(")")

@@ -118,7 +118,10 @@ PRESENT = _set("present presence detected observed found seen occupied presente 
 ABSENT = _set(
     """absent absence not_present not_detected undetected non_detection no_detection not_observed
     not_found not_seen unoccupied pseudoabsence pseudo_absence background excluded ausente ausencia
-    abwesend afwezig"""
+    abwesend afwezig non_observe non_detecte no_detectado nicht_gefunden"""
 )
-YES = _set("yes y true t p pres x + positive pos ja si sí sim oui wahr vrai verdadero")
-NO = _set("no n false f a abs nd negative neg nein nee não nao non falsch faux falso")
+# The other words of Darwin Core's occurrenceStatus.
+STATUS_PRESENT = _set("common rare irregular abundant frequent occasional uncommon scarce vagrant")
+STATUS_UNKNOWN = _set("doubtful uncertain unknown unconfirmed")
+YES = _set("yes y true t p pres x + positive pos ja si sim oui wahr vrai verdadero")
+NO = _set("no n false f a abs nd negative neg nein nee nao non falsch faux falso")

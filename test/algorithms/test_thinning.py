@@ -123,12 +123,28 @@ def test_chosen_columns_and_kilometres():
 
 
 @pytest.mark.parametrize(
+    "metres",
+    [
+        ("15,000", "1,000.0", "2.5"),
+        ("15.000", "1.000,0", "2,5"),
+        ("15 000", "1\N{NO-BREAK SPACE}000", "2"),
+        ("15000", "15.000", "707.107"),
+    ],
+    ids=str,
+)
+def test_the_column_shows_which_mark_groups_thousands(metres):
+    found = reasons("uncertainty", [(cell,) for cell in metres], MAX_UNCERTAINTY_M=1000)
+    assert found == ["too uncertain", "", ""]
+
+
+@pytest.mark.parametrize(
     ("text", "parameters", "cause"),
     [
         ("x,y\n1,2", {"FROM_YEAR": 1970}, "DATE_FIELD"),
         ("x,y\n1,2", {"MAX_UNCERTAINTY_M": 5}, "UNCERTAINTY_FIELD"),
         ("x,y,date\n1,2,3/4/99", {"FROM_YEAR": 1970}, "'3/4/99'"),
         ('x,y,uncertainty\n1,2,"1,000"', {"MAX_UNCERTAINTY_M": 5}, "'1,000'"),
+        ("x;y;uncertainty\n1;2;15.000", {"MAX_UNCERTAINTY_M": 5}, "'15.000'"),
         ("x,y,year\n1,2,1950", {"FROM_YEAR": 1970}, "1 too old"),
         ("x,y\n500000,5300000", {}, "CRS"),
         ("x,y\n4,115", {}, "which column is x"),

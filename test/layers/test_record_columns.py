@@ -37,6 +37,10 @@ def survey(column, yes, no, species="species"):
         ("occurrenceStatus", "", "ABSENT"),
         ("occurrenceStatus,individualCount", "PRESENT,0", "ABSENT,0"),
         ("presence,count", "1,7", "0,0"),
+        ("occurrenceStatus", "Présent", "Non observé"),
+        ("occurrenceStatus", "rare", "Absent (not found)"),
+        ("occurrenceStatus", "detected", "notDetected"),
+        ("occurrenceStatus", "http://example.org/present", "http://example.org/absent"),
     ],
     ids=str,
 )
@@ -90,6 +94,9 @@ def test_a_doubtful_column_is_refused_until_the_user_decides(column):
         (("presence", "maybe", 0), "'maybe'"),
         (("occurrenceStatus,individualCount", "PRESENT,1", ",0"), "'individualCount'"),
         (("occ", 0, 0), "Every record"),
+        (("occurrenceStatus", "present", "extirpated"), "'extirpated'"),
+        (("response", 1, -1), "may be absences"),
+        (("presence", 1, 2), "may be absences"),
     ],
     ids=str,
 )
@@ -99,6 +106,10 @@ def test_unclear_presences_are_refused(column, cause):
 
 def test_a_gap_in_a_presence_column_is_no_presence():
     assert points(survey("pa", 1, "NA"), PRESENCE_FIELD="pa")[-1][3] == "presence unknown"
+
+
+def test_a_doubtful_status_is_no_presence():
+    assert points(survey("occurrenceStatus", "present", "doubtful"))[-1][3] == "presence unknown"
 
 
 def test_visits_that_found_no_species_need_no_parameter():
@@ -213,6 +224,11 @@ def test_authors_do_not_split_a_species():
     assert len(set(species_in(["Aus \u00d7bus L.", "Aus x bus", "Aus \u00d7 bus Mill."]))) == 1
 
 
+def test_a_nomenclatural_status_does_not_split_a_species():
+    names = ["Aus bus L.", "Aus bus Pax, nom. nud.", "Aus bus (L.) Mill. [nom. illeg.]"]
+    assert set(species_in(names)) == {"Aus bus"}
+
+
 def test_different_taxa_stay_apart():
     tails = [
         *("bus L.", "bus L. subsp. cus", "bus L. var. cus", "bus L. f. cus Pax", "bus dus Gray"),
@@ -319,11 +335,24 @@ def test_degrees_minutes_and_seconds(notation):
 
 
 @pytest.mark.parametrize(
-    "text", ["lon,EW,lat,NS\n1.25,W,0.75,S", "Longitude (°W),Latitude (°S)\n1.25,0.75"]
+    "text",
+    [
+        "lon,EW,lat,NS\n1.25,W,0.75,S",
+        "Longitude (°W),Latitude (°S)\n1.25,0.75",
+        "longitude,longitude_min,latitude,latitude_min\n-1,15,-0,45",
+        "LonDeg,LonMin,LonSec,EW,LatDeg,LatMin,LatSec,NS\n1,14,60,W,0,45,,S",
+        "Longitude (deg),Longitude (min),Latitude (deg),Latitude (min)\n-1,15,-0,45",
+        "lon,lat,lon_min,lat_min\n-1.25,-0.75,15,45",
+    ],
 )
-def test_hemispheres_given_apart(text):
+def test_hemispheres_and_minutes_given_apart(text):
     equator = write_layers("equator", climate(), (-2, 0.1, 0, 1.5, 0, -0.1))
     assert points(write_text("a.csv", text), PREDICTORS=equator)[0][1:3] == (-1.25, -0.75)
+
+
+def test_the_bounds_of_a_box_are_no_minutes():
+    path = write_text("a.csv", "lon,lat,lon_min,lon_max,lat_min,lat_max\n11,48,10,12,47,49")
+    assert points(path)[0][1:3] == (11, 48)
 
 
 @pytest.mark.parametrize("x", ["11°61'E", "11.5°30'E", "11°30'N", "11°30'O", "11.30.15"])

@@ -130,7 +130,19 @@ def test_spaces_between_the_columns(options):
     lines = [f"{name.replace(' ', '_')} {x} {y}" for name, x, y in RECORDS]
     path = write_text("a.txt", "\n".join(["species lon lat", *lines]))
     layer = QgsVectorLayer(f"{path.as_uri()}?{options}&xField=lon&yField=lat", "a", "delimitedtext")
-    assert [own[1:] for own in points(layer if options else path)] == [own[1:] for own in PRESENCES]
+    assert [row[1:] for row in points(layer if options else path)] == [row[1:] for row in PRESENCES]
+
+
+@pytest.mark.parametrize("separator", [" ", "\t"])
+def test_the_row_names_of_r_have_no_header(separator):
+    lines = [['"species"', '"lon"', '"lat"']]
+    lines += [[f'"{n}"', f'"{name}"', str(x), str(y)] for n, (name, x, y) in enumerate(RECORDS, 1)]
+    assert points(write_text("a.txt", "\n".join(map(separator.join, lines)))) == PRESENCES
+
+
+def test_a_stray_quote_between_bars_loses_no_row():
+    lines = [f'"old mill|{name}|{x}|{y}' for name, x, y in RECORDS]
+    assert points(write_text("a.psv", "\n".join(["place|species|lon|lat", *lines]))) == PRESENCES
 
 
 def on_a_worker(source):
