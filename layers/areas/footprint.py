@@ -24,13 +24,15 @@ _CENTRAL_MERIDIAN = re.compile(r'PARAMETER\["Longitude of [^"]*",\s*([-+.\de]+)'
 def footprint(grid: Grid, target: str) -> list[Box]:
     """Boxes in the target CRS that together cover a grid."""
     if not target or not grid.crs or target == grid.crs:
-        boxes = [grid.bounds]
+        box = grid.bounds
     elif crs.is_geographic(target):
-        boxes = [_in_degrees(grid, target)]
+        box = _in_degrees(grid, target)
     else:
         return _projected(grid, target)
-    turns = (0, 360, -360) if crs.is_geographic(target) else (0,)
-    return [(w + turn, s, e + turn, n) for w, s, e, n in boxes for turn in turns]
+    if not crs.is_geographic(target):
+        return [box]
+    west, south, east, north = box
+    return [box, *((west + turn + HAIR, south, east + turn - HAIR, north) for turn in (360, -360))]
 
 
 def _in_degrees(grid: Grid, target: str) -> Box:

@@ -62,16 +62,16 @@ def read_geometries(
     margin += 1
     near = grid.crop(Window(-margin, -margin, grid.rows + margin, grid.columns + margin))
     west, south, east, north = near.bounds
-    own_crs = layer.crs or likely_crs(layer.corners, grid)
+    layer_crs = layer.crs or likely_crs(layer.corners, grid)
     wraps = crs.is_geographic(grid.crs)
     transformer = None
-    if own_crs and grid.crs and own_crs != grid.crs:
-        operation = crs.transformation(own_crs, grid.crs)
-        cuts = wraps and not crs.is_geographic(own_crs)
+    if layer_crs and grid.crs and layer_crs != grid.crs:
+        operation = crs.transformation(layer_crs, grid.crs)
+        cuts = wraps and not crs.is_geographic(layer_crs)
         transformer = ogr.GeomTransformer(operation, ["WRAPDATELINE=YES"] if cuts else [])
 
-    straight = STRAIGHT_DEGREES if crs.is_geographic(own_crs) else STRAIGHT_METRES
-    for box in footprint(near, own_crs):
+    straight = STRAIGHT_DEGREES if crs.is_geographic(layer_crs) else STRAIGHT_METRES
+    for box in footprint(near, layer_crs):
         for part in _parts_in(layer, box, heartbeat):
             with checked(f"place '{layer.name}' on the rasters' grid. Clip it to the region"):
                 geometry = _to_ogr(part)

@@ -67,7 +67,7 @@ def read_bands(continuous: Sequence[Raster], categorical: Sequence[Raster] = ())
     classed = {layer.source for layer in categorical}
     layers = [layer for layer in continuous if layer.source not in classed] + list(categorical)
     found = [
-        (replace(band, categorical=layer.source in classed), _own_name(layer) or _stem(layer))
+        (replace(band, categorical=layer.source in classed), _given_name(layer) or _stem(layer))
         for layer in layers
         for band in _bands_of(layer)
     ]
@@ -86,7 +86,7 @@ def read_bands(continuous: Sequence[Raster], categorical: Sequence[Raster] = ())
 
 def folder_and_name(layer: Raster) -> tuple[PurePath, str]:
     """Where a layer's file lies, and what the user calls the layer."""
-    return _path(layer).parent, _own_name(layer) or _stem(layer)
+    return _path(layer).parent, _given_name(layer) or _stem(layer)
 
 
 def _path(layer: Raster) -> PurePath:
@@ -99,7 +99,7 @@ def _stem(layer: Raster) -> str:
     return _path(layer).stem or layer.source
 
 
-def _own_name(layer: Raster) -> str:
+def _given_name(layer: Raster) -> str:
     """The layer's name, unless QGIS made it up."""
     path = _path(layer)
     made_up = ("OUTPUT", path.name.partition(".")[0], path.stem, path.name, layer.source)
@@ -111,7 +111,7 @@ def _bands_of(layer: Raster) -> list[Band]:
     if not dataset.RasterCount:
         return _variables_of(layer, dataset)
     check_whole(dataset)
-    name = _own_name(layer) or _variable_name(layer, dataset) or _stem(layer)
+    name = _given_name(layer) or _variable_name(layer, dataset) or _stem(layer)
     grid, north_up = _grid_of(dataset, layer.crs, name)
     rasters = {
         number + 1: dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)
@@ -126,7 +126,7 @@ def _bands_of(layer: Raster) -> list[Band]:
             np.dtype(gdal_array.GDALTypeCodeToNumericTypeCode(band.DataType)),
             band.GetNoDataValue(),
             number not in layer.ignored_tags,
-            layer.marked.get(number, ()),
+            [*layer.marked.get(number, ()), *_missing_values(band)],
             dict(labels),
         )
         bands.append(
@@ -145,6 +145,14 @@ def _bands_of(layer: Raster) -> list[Band]:
             )
         )
     return bands
+
+
+def _missing_values(band: gdal.Band) -> Ranges:
+    """netCDF's missing_value, which GDAL passes over if there is a _FillValue as well."""
+    texts = re.findall(r"-?\d[\d.]*(?:e[-+]?\d+)?", band.GetMetadataItem("missing_value") or "")
+    if band.GetMetadataItem("_FillValue") in (None, *texts):
+        return []
+    return [(float(text), float(text)) for text in texts]
 
 
 def _variables_of(layer: Raster, dataset: gdal.Dataset) -> list[Band]:

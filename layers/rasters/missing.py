@@ -13,8 +13,19 @@ from ...core.arrays import Flags, Floats
 Ranges = Sequence[tuple[float, float]]
 HUGE = 1e20
 """No measurement is this large. It covers the fill values of CMIP, netCDF and float32."""
-WIDE_ENDS = (-(2**15), 1 - 2**15, 2**15 - 1, 2**16 - 1, -(2**31), 1 - 2**31, 2**31 - 1, 2**32 - 1)
-NINES = (-999, -9999.9, -99_999, -999_999, -9_999_999, 9999, 99_999, 999_999)
+WIDE_ENDS = tuple(
+    float(end)
+    for bits in (15, 31, 63)
+    for end in (-(2**bits), 1 - 2**bits, 2**bits - 1, 2 ** (bits + 1) - 2, 2 ** (bits + 1) - 1)
+)
+"""The ends of the integer types, and their neighbours that netCDF fills with."""
+NINES = tuple(
+    float(f"{sign}{'9' * digits}.{decimals}")
+    for sign, fewest in (("-", 2), ("", 4))
+    for digits in range(fewest, 10)
+    for decimals in ("", "9", "99")
+)
+POWERS_OF_TEN = tuple(sign * 10.0**power for sign in (-1, 1) for power in range(9, 20))
 
 
 @dataclass(frozen=True)
@@ -34,12 +45,14 @@ class NoData:
         certain = [-9999.0, -32768.0] if kind == np.int16 else [-9999.0]
         if tag is not None and use_tag:
             certain.append(tag)
-        suspects = [*WIDE_ENDS, *NINES]
+        suspects = [*WIDE_ENDS, *NINES, *POWERS_OF_TEN]
+        # A layer may have been single precision before.
+        suspects += np.array(suspects, np.float32).tolist() if kind == np.float64 else []
         if kind.kind != "f":
             ends = np.iinfo(kind)
             # One byte has so few values that its ends are data wherever a tag names another.
             if kind.itemsize > 1 or tag is None:
-                suspects += [ends.min, ends.max]
+                suspects += [ends.min, -ends.max if ends.min else 0, ends.max]
         ranges = [(value, value) for value in set(certain) if abs(value) < HUGE] + list(marked)
         precision = kind if kind.kind == "f" else float
         with np.errstate(over="ignore"):
@@ -60,7 +73,10 @@ class NoData:
     def find(self, stored: Floats, is_fill: Callable[[float], bool]) -> Flags:
         """Which values are missing. `is_fill` is asked only about suspects that occur."""
         missing = self.certain(stored)
-        low, high = (float(end.reduce(stored, axis=None)) for end in (np.fmin, np.fmax))
+        present = stored[~missing] if missing.any() else stored
+        if not present.size:
+            return missing
+        low, high = float(present.min()), float(present.max())
         for value in self.suspects:
             if low <= value <= high and (found := stored == value).any() and is_fill(value):
                 missing |= found

@@ -54,7 +54,8 @@ _DERIVED = "sd stdev se cv var variance error uncertainty anomaly anom delta cha
 _OTHER_QUALIFIERS = (
     "annual winter spring summer autumn fall djf mam jja son wet dry wettest driest warmest "
     "coldest day night surface surf bottom benthic top sub topsoil subsoil sl log sq squared "
-    "seasonality roughness ruggedness dist distance density gain loss"
+    "seasonality roughness ruggedness dist distance density gain loss "
+    "air water sea ocean ground canopy dew dewpoint potential actual"
 )
 DERIVED = frozenset(_DERIVED.split())
 STATISTICS = DERIVED | {"min", "max", "mean", "median", "range", "sum"}

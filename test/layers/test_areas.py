@@ -61,6 +61,16 @@ def test_a_belt_around_the_world_selects_its_latitudes(grid, own, latitudes):
     )
 
 
+def test_a_box_across_the_antimeridian_on_a_projected_world_grid():
+    epsg, transform = GRIDS["world"]
+    layer = write("x.tif", climate()[0], transform, epsg)
+    found = run("messmap", PREDICTORS=[layer], STUDY_AREA=write_box("b.geojson", 100, -89, 250, 89))
+    every = mapped_centres(layer)
+    longitude = transformed(every.tolist(), epsg, 4326)[:, 0] % 360
+    inside = (longitude > 100) & (longitude < 250)
+    np.testing.assert_allclose(mapped_centres(found["OUTPUT"]), every[inside])
+
+
 @pytest.mark.parametrize("epsg", [32633, 3035, 3413])
 @pytest.mark.parametrize("west", [-180, 0])
 def test_a_projected_polygon_on_a_world_grid(epsg, west):

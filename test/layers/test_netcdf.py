@@ -90,3 +90,14 @@ def test_a_last_time_step_that_was_cut_short_is_refused(version):
     run("messmap", PREDICTORS=[path])
     os.truncate(path, path.stat().st_size - 4)
     assert "cut short" in refusal("messmap", PREDICTORS=[path])
+
+
+def test_a_missing_value_counts_beside_a_fill_value():
+    values = NOW[0].copy()
+    values[:, 0], values[:, 1] = -77, -55
+    path = write_netcdf("a.nc", timed=False, tas=values)
+    with netcdf_file(path, "a") as file:
+        variable = file.variables["tas"]
+        variable.missing_value, variable._FillValue = np.float32(-77), np.float32(-55)
+    mapped = read(run("messmap", PREDICTORS=[path])["OUTPUT"])
+    assert np.array_equal(np.isnan(mapped), values < -50)

@@ -48,6 +48,8 @@ def test_layers_are_paired_by_name(training, projection, partners):
         ("temp_min sal_min", "temp_max sal_max"),
         ("zinc_north zinc_south", "iron_north iron_south"),
         ("clay_0-5cm sand_0-5cm", "clay_5-15cm sand_5-15cm"),
+        ("water_temp water_ph", "air_temp air_ph"),
+        ("temp_min temp_max", "dewpoint_temp_min dewpoint_temp_max"),
         ("temp_10m", "temp_100m"),
         ("bio1", "bio1_anomaly"),
         ("bio1", "bio10_1km"),

@@ -106,6 +106,12 @@ FORMS = {
         for filler in (1e20, 9.96921e36, -999999, -9999.9, -999, -32768, 65535, 2**32 - 1)
     },
     **{
+        f"untagged {filler} as a double": lambda filler=filler: write(
+            "x.tif", holed(filler).astype(float)
+        )
+        for filler in (-99, -99.9, -9999.99, 99999.9, 65534, 1e10, -1e15, -(2**63))
+    },
+    **{
         f"untagged {filler} in {kind}": lambda both=(kind, filler): packed(*both, -5)
         for kind in ("uint8", "int16", "uint16", "int32", "uint32")
         for filler in {np.iinfo(kind).min, np.iinfo(kind).max} - {0}
