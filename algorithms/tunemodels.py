@@ -124,7 +124,8 @@ def _candidates(results: Sequence[SpeciesTuning]) -> Rows:
             cells["chosen"] = int(candidate is result.chosen)
         return [cells.get(column) for column in columns]
 
-    return Rows(columns, (row(one, each) for one in results for each in one.candidates or [None]))
+    rows = (row(one, each) for one in results for each in (one.candidates or (None,)))
+    return Rows(columns, rows)
 
 
 def _by_fold(results: Sequence[SpeciesTuning]) -> Rows:

@@ -70,27 +70,30 @@ class _CutTable:
     """Counts the cuts below many scores, exactly, without sorting the scores.
 
     A bin never falls as the score rises. So the scores of a bin without a cut share one count, and
-    only those in a cut's own bin need a search.
+    only those in a cut's own bin need a search. Bin 0 is for the score 0, which a model of hinges
+    gives to many cells and presences alike.
     """
 
     def __init__(self, cuts: Floats) -> None:
         self._cuts = cuts = np.nan_to_num(cuts).astype(np.float32)
         (sets, count), lowest = cuts.shape, cuts[:, :1].astype(float)
-        bins = int(BINS_PER_ROOT_CUT * count**0.5)
+        self._bin_count = bins = int(BINS_PER_ROOT_CUT * count**0.5)
         first = np.arange(sets)[:, None] * bins
-        scale = (bins - 3) / np.maximum(cuts[:, -1:] - lowest, 1e-30)
-        self._scale, self._shift, self._first, self._last = (
-            part.astype(np.float32)
-            for part in (scale, first + 1.5 - lowest * scale, first, first + bins - 1)
+        scale = (bins - 4) / np.maximum(cuts[:, -1:] - lowest, 1e-30)
+        self._scale, self._shift, self._first = (
+            part.astype(np.float32) for part in (scale, 2.5 - lowest * scale, first)
         )
-        cut_bins = self._bins(cuts).astype(np.intp)
+        cut_bins = (self._bins(cuts) + self._first).astype(np.intp)
         lengths: Ints = np.diff(np.hstack([first, cut_bins, first + bins]), axis=1)
         self._counts = np.repeat(np.tile(np.arange(count + 1.0), sets), lengths.ravel())
         self._counts[cut_bins] = HOLDS_A_CUT
+        self._counts[first[:, 0]] = np.count_nonzero(cuts < 0, axis=1)
 
     def count_below(self, scores: Floats) -> Floats:
         """For (sets, cells) scores, in their own memory order."""
         bins = self._bins(scores)
+        bins *= scores != 0
+        bins += self._first
         order: Literal["C", "F"] = "F" if np.isfortran(bins) else "C"
         with np.errstate(invalid="ignore"):
             counts = self._counts.take(bins.ravel(order).astype(np.intp), mode="clip")
@@ -103,5 +106,5 @@ class _CutTable:
         with np.errstate(over="ignore", invalid="ignore"):
             bins = np.multiply(scores, self._scale, dtype=np.float32)
             bins += self._shift
-        np.fmax(bins, self._first, out=bins)
-        return np.minimum(bins, self._last, out=bins)
+        np.fmax(bins, 1, out=bins)
+        return np.minimum(bins, self._bin_count - 1, out=bins)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -9,16 +10,20 @@ import numpy as np
 from ...arrays import Floats, Ints
 from ..engine import Batch, Predictors
 from .ranges import Ranges
+from .terms import Terms
 
 CLAMPED_AT_ONCE = 16
 """Sets are padded to the one with the most cells to clamp, so few go together."""
+KEPT_VALUES = 10_000_000
+"""At most so many clamped values are kept for the next multiplier."""
 
 
 class Clamping:
     """It serves every multiplier of a batch, and works nothing out until it is asked."""
 
-    def __init__(self, background: Predictors, ranges: Ranges, batch: Batch) -> None:
-        self.background, self._ranges, self._batch = background, ranges, batch
+    def __init__(self, background: Predictors, ranges: Ranges, terms: Terms, batch: Batch) -> None:
+        self.background, self.terms, self._ranges, self._batch = background, terms, ranges, batch
+        self._kept: dict[int, Floats] = {}
 
     @cached_property
     def ranges(self) -> Floats:
@@ -27,15 +32,23 @@ class Clamping:
         ranges[:, :, list(self.background.classes)] = [[[-np.inf]], [[np.inf]]]
         return ranges
 
-    def clamp(self, values: Floats, sets: Ints | slice) -> Floats:
-        """Each set's own (sets, cells, predictors) values, within its ranges."""
+    def columns(self, values: Floats, sets: Ints | slice = slice(None)) -> Floats:
+        """The clamped (sets, terms, cells) columns of (sets, cells, predictors) values."""
         lowest, highest = self.ranges[:, sets, :, None]
         clamped = np.maximum(values.swapaxes(1, 2), lowest, order="C")
-        return np.minimum(clamped, highest, out=clamped).swapaxes(1, 2)
+        return self.terms.columns(np.minimum(clamped, highest, out=clamped).swapaxes(1, 2))
+
+    def beyond(self) -> Iterator[tuple[Ints, Ints, Floats]]:
+        """Groups of sets, the background cells beyond their ranges, and those cells' columns."""
+        for number, (sets, cells) in enumerate(self._groups):
+            if (columns := self._kept.get(number)) is None:
+                columns = self.columns(self.background.values[cells], sets)
+                if columns.size * len(self._groups) <= KEPT_VALUES:
+                    self._kept[number] = columns
+            yield sets, cells, columns
 
     @cached_property
-    def beyond(self) -> list[tuple[Ints, Ints]]:
-        """Groups of sets, with the (sets, cells) background cells that lie beyond their ranges."""
+    def _groups(self) -> list[tuple[Ints, Ints]]:
         beyond = np.zeros((self.ranges.shape[1], len(self.background.values)), bool)
         for values, lowest, highest in zip(self._ranges.columns, *self.ranges.swapaxes(1, 2)):
             sets = np.flatnonzero((lowest > values.min()) | (highest < values.max()))

@@ -49,16 +49,18 @@ class Maxent:
         columns = features.terms.columns(batch.presences[rows, order])
         term_ranges = features.ranges.over(batch.weights, columns)
         means, penalties = features.means_and_penalties(columns, term_ranges, batch.predictors)
-        path = (
-            features.multiplied(penalties, multipliers, means, order.shape[1])
-            for multipliers in batch.multipliers
-        )
-        clamping = Clamping(self._background, self._ranges, batch)
+        clamping = Clamping(self._background, self._ranges, features.terms, batch)
         for solution in solver.solve(
-            columns, means, path, batch.weights, added, precise=batch.precise
+            columns,
+            means,
+            penalties,
+            batch.multipliers,
+            batch.weights,
+            added,
+            precise=batch.precise,
         ):
             basis, coefficients = features.basis.take(solution.features), solution.coefficients
-            fitted = FittedBatch(features.terms, basis, coefficients, term_ranges, clamping)
+            fitted = FittedBatch(basis, coefficients, term_ranges, clamping)
             at_presences = np.empty_like(solution.presence_scores)
             at_presences[rows, order] = solution.presence_scores
             yield Fits(

@@ -11,14 +11,13 @@ from ...arrays import Flags, Floats, Ints
 from .basis import Basis
 from .clamping import Clamping
 from .function import Feature, MaxentFunction
-from .terms import NO_FACTOR, Terms
+from .terms import NO_FACTOR
 
 
 @dataclass(frozen=True)
 class FittedBatch:
     """The sets are on the first axis of every array."""
 
-    terms: Terms
     basis: Basis
     """(sets, slots) features, unclamped"""
     coefficients: Floats
@@ -35,24 +34,31 @@ class FittedBatch:
         """(sets, predictors) those that each model depends on."""
         used = np.zeros((len(self.coefficients), len(self.names)), bool)
         sets, slots = np.nonzero(self.coefficients)
-        terms = self.terms.take(self.basis.column[sets, slots])
+        terms = self.clamping.terms.take(self.basis.column[sets, slots])
         used[sets, terms.first] = True
         used[sets, np.where(terms.second == NO_FACTOR, terms.first, terms.second)] = True
         return used
 
-    def score(self, values: Floats, sets: Ints | slice = slice(None)) -> Floats:
+    def score(self, values: Floats) -> Floats:
         """Each model's clamped score at its own (sets, cells, predictors) values."""
-        basis = self.basis.take(sets)
-        ends = np.take_along_axis(self.term_ranges[:, sets], basis.column[None], axis=2)
-        columns = self.terms.columns(self.clamping.clamp(values, sets))
-        return basis.clamped(*ends).score(columns, self.coefficients[sets].astype(np.float32))
+        return self._score(self.clamping.columns(values), slice(None))
 
     def clamp(self, scores: Floats) -> Floats:
         """The background's scores, with those beyond a model's ranges worked out again."""
         scores = scores.copy(order="K")
-        for sets, cells in self.clamping.beyond:
-            scores[sets[:, None], cells] = self.score(self.clamping.background.values[cells], sets)
+        for sets, cells, columns in self.clamping.beyond():
+            scores[sets[:, None], cells] = self._score(columns, sets)
         return scores
+
+    def _score(self, columns: Floats, sets: Ints | slice) -> Floats:
+        coefficients = self.coefficients[sets].astype(np.float32)
+        # Each set's features in use come first, so that the padding can be cut off.
+        most = np.count_nonzero(coefficients, axis=1).max()
+        slots = np.argsort(coefficients == 0, axis=1, kind="stable")[:, :most]
+        rows = np.arange(len(self.coefficients))[sets, None]
+        basis = Basis(*(part[rows, slots] for part in self.basis.parts))
+        ends = self.term_ranges[:, rows, basis.column]
+        return basis.clamped(*ends).score(columns, np.take_along_axis(coefficients, slots, axis=1))
 
     def function(self, number: int) -> MaxentFunction:
         """One set's model, with its features scaled to 0..1 in the predictors' own units."""
@@ -66,7 +72,7 @@ class FittedBatch:
 
     def _feature(self, number: int, slot: int) -> Feature:
         term, knot, floor, ceiling, step = (part[number, slot].item() for part in self.basis.parts)
-        first, second, code, centre, scale = self.terms.recipe(term)
+        first, second, code, centre, scale = self.clamping.terms.recipe(term)
         coefficient = float(self.coefficients[number, slot])
         names = tuple(self.names[factor] for factor in (first, second) if factor != NO_FACTOR)
         if not np.isnan(code):

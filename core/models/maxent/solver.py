@@ -10,7 +10,7 @@ Cov_q[f]. No step of a set looks at the other sets, so its model does not depend
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -23,6 +23,8 @@ from .working_set import WorkingSets, update_working_sets
 
 TOLERANCE = 0.01
 """A fit is done when every optimality condition holds to this share of the feature's penalty."""
+SMALLEST_MULTIPLIER = 0.1
+"""Down to this, a multiplier below 1 leaves the tolerance that share of the usual penalty."""
 SMALLEST_TOLERANCE_SHARE = 0.05
 """A weak model starts near its optimum, and gets a tolerance in proportion, down to this share."""
 MOST_ITERATIONS = 100
@@ -118,17 +120,18 @@ class Solver:
         self,
         presences: Floats,
         means: Floats,
-        path: Iterable[Floats],
+        penalties: Floats,
+        multipliers: Floats,
         weights: Floats,
         added: Floats,
         *,
         precise: bool,
     ) -> Iterator[Solution]:
-        """Fit (sets, terms, cells) columns, with their (features, sets) means.
+        """Fit (sets, terms, cells) columns, with their (features, sets) means and penalties.
 
-        `path` has a (features, sets) table of penalties for each fit, and each fit starts from the
-        one before. `weights` is (sets, background cells), or one row for all. `added` has the
-        weights with which the first presences of each set join the background.
+        Each row of `multipliers` is a fit, which starts from the one before. `weights` is (sets,
+        background cells), or one row for all. `added` has the weights with which the first
+        presences of each set join the background.
         """
         count, weights = len(presences), self.features.laid_out_as_scores(weights)
         located = self.features.locate(presences[:, :, : added.shape[1]])
@@ -136,8 +139,12 @@ class Solver:
         with np.errstate(divide="ignore"):
             log_weights = np.log(weights)
         previous = None
-        for penalties in path:
-            sets = WorkingSets.start(presences, added, means, penalties)
+        for multiplier in multipliers:
+            l1_penalties = self.features.multiplied(
+                penalties, multiplier, means, presences.shape[2]
+            )
+            sets = WorkingSets.start(presences, added, means, l1_penalties)
+            tolerance = TOLERANCE / multiplier.clip(SMALLEST_MULTIPLIER, 1)
             if previous is None:
                 # With no coefficients yet the density is the weights, so one row may serve for all.
                 total = row_sums(weights) + added.sum(axis=1)
@@ -145,7 +152,7 @@ class Solver:
             else:
                 iterate = _warm_start(sets, previous, log_weights)
             previous = solution = self._minimise(
-                sets, iterate, previous, located, log_weights, least_weight, precise
+                sets, iterate, previous, located, log_weights, least_weight, tolerance, precise
             )
             features, coefficients = solution.features, solution.coefficients
             solution.background_scores = self.features.scores(features, coefficients)
@@ -161,6 +168,7 @@ class Solver:
         located: list[Floats],
         log_weights: Floats,
         least_weight: float,
+        tolerances: Floats,
         precise: bool,
     ) -> Solution:
         count, first = len(sets.set_index), int(previous is not None)
@@ -176,7 +184,9 @@ class Solver:
             if iteration == first:
                 solution.strength = strength * (1 + violation)
                 # However weak a model is, its ranks set the AUC, so it must be as precise.
-                tolerances = TOLERANCE * np.clip(solution.strength - 1, SMALLEST_TOLERANCE_SHARE, 1)
+                tolerances = tolerances * np.clip(
+                    solution.strength - 1, SMALLEST_TOLERANCE_SHARE, 1
+                )
             tolerance = tolerances[index] if iteration > first else 0
             converged = (violation <= tolerance) | (iterations_converged[index] > 0)
             iterations_converged[index] += converged
