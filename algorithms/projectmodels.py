@@ -191,6 +191,14 @@ def _warn_of_gaps(job: Job, results: Sequence[ScenarioResult]) -> None:
                 f"The scenario '{result.name}' has no data in a part of today's range of "
                 f"{count:,} species. That part is in unknown_km2, and is neither stable nor lost."
             )
+        beyond = (
+            result.column("range_km2") - result.column("stable_km2") - result.column("gain_km2")
+        )
+        if count := np.count_nonzero(beyond > 1e-9 * result.area_km2):
+            job.warn(
+                f"In '{result.name}', {count:,} species are present where the baseline has no "
+                "data. That part is in range_km2, but not in gain_km2 or change_percent."
+            )
 
 
 def _table(species: Sequence[SavedSpecies], results: Sequence[ScenarioResult]) -> Rows:

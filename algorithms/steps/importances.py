@@ -6,10 +6,9 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...core.errors import NicheCheckError
-from ...core.saved.models import SavedModels, SavedSpecies, mean_importance
+from ...core.saved.models import mean_importance
 from ...layers.rasters.pairing import pair_layers
 from ...layers.rasters.stack import Stack
-from ...layers.records.taxa import species_key
 from ..framework.job import Job
 from . import saved_models
 
@@ -17,7 +16,8 @@ from . import saved_models
 def read(job: Job, stack: Stack) -> Floats:
     """The mean importance of each continuous predictor of the stack. One that no model has is 0."""
     saved = saved_models.read(job)
-    species = [one for one in _chosen(job, saved) if one.importance]
+    chosen = saved_models.named_species(job, saved) or saved.worth_projecting() or saved.species
+    species = [one for one in chosen if one.importance]
     importance = mean_importance(species)
     if not species:
         raise NicheCheckError(
@@ -50,15 +50,3 @@ def read(job: Job, stack: Stack) -> Floats:
     else:
         job.note(f"The weights are the importances in the model of {species[0].name}.")
     return weights
-
-
-def _chosen(job: Job, saved: SavedModels) -> list[SavedSpecies]:
-    known = {species_key(species.name): species for species in saved.species}
-    names = {species_key(name): name.strip() for name in job.text("SPECIES").split(";")}
-    names.pop("", None)
-    if unknown := [name for key, name in names.items() if key not in known]:
-        listed = "; ".join(species.name for species in saved.species[:20])
-        raise NicheCheckError(
-            f"SPECIES names '{unknown[0]}', which is not in SAVED_MODELS. It has: {listed}"
-        )
-    return [known[key] for key in names] or saved.worth_projecting() or list(saved.species)

@@ -76,27 +76,35 @@ def check_source_is_safe(job: Job, outputs: Outputs) -> None:
 
 
 def chosen_species(job: Job, saved: SavedModels) -> list[SavedSpecies]:
+    """Those of SPECIES, or else those that are worth projecting."""
+    species = named_species(job, saved) or saved.worth_projecting()
+    if not species:
+        raise NicheCheckError(
+            f"None of the {len(saved.species):,} saved species is significant. To project them "
+            "all the same, name them in SPECIES or set it to 'all'."
+        )
+    if left_out := len(saved.species) - len(species):
+        reason = "not in SPECIES" if job.text("SPECIES") else "not significant"
+        job.note(
+            f"Left out, as {reason}: {left_out:,} of the {len(saved.species):,} saved species."
+        )
+    if repeated := [f"{one.name} ({len(one.runs)})" for one in species if len(one.runs) > 1]:
+        job.note(f"{len(repeated):,} species are means of several runs, such as {repeated[0]}.")
+    return species
+
+
+def named_species(job: Job, saved: SavedModels) -> list[SavedSpecies]:
     """Those of SPECIES, in the file's order."""
     typed = [name.strip() for name in job.text("SPECIES").split(";") if name.strip()]
     if [name.lower() for name in typed] == ["all"]:
         return list(saved.species)
-    if not typed:
-        species = saved.worth_projecting()
-        if not species:
-            raise NicheCheckError(
-                f"None of the {len(saved.species):,} saved species is significant. To project "
-                "them all the same, name them in SPECIES or set it to 'all'."
-            )
-        if left_out := len(saved.species) - len(species):
-            job.note(f"Left out, as not significant: {left_out:,} of the saved species.")
-        return species
     names = {species_key(one.name): one.name for one in saved.species}
     exact, wanted = {one.name for one in saved.species}, set()
     for name in typed:
         if name not in exact and species_key(name) not in names:
             nearest = get_close_matches(species_key(name), names, n=5, cutoff=0)
             raise NicheCheckError(
-                f"SPECIES names '{name}', which has no saved model. The nearest names are: "
+                f"SPECIES names '{name}', which is not in SAVED_MODELS. The nearest names are: "
                 f"{'; '.join(names[key] for key in nearest)}. Separate names with semicolons."
             )
         wanted.add(name if name in exact else names[species_key(name)])

@@ -95,7 +95,7 @@ def read(job: Job, saved: Sequence[Predictor], used: Sequence[Predictor]) -> lis
         except NicheCheckError:
             return False
 
-    groups = group_scenarios(rasters, [names[index] for index in needed], is_complete)
+    groups = group_scenarios(rasters, names, is_complete)
     limits.SCENARIOS.check(len(groups))
     scenarios = [baseline]
     for name, group in groups.items():
@@ -155,9 +155,19 @@ def _placed(job: Job, name: str, bands: list[Band], baseline: Scenario) -> Scena
     else:
         if apart:
             job.note(f"In '{name}', {', '.join(apart)} were resampled by nearest neighbour.")
+        elif not all(_lies_within(band.grid, grid) for band in bands if band not in baseline.bands):
+            job.note(
+                f"The scenario '{name}' reaches beyond the baseline, and is cut to its extent."
+            )
         scenario = replace(baseline, name=name, bands=bands)
     projection.check_units(job, baseline.open(), scenario.open())
     return scenario
+
+
+def _lies_within(inner: Grid, outer: Grid) -> bool:
+    return (
+        sum((outer.window & place).size for place in outer.windows_of(inner)) == inner.window.size
+    )
 
 
 class _Partners:

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-import numpy as np
-
 from ...core.errors import NicheCheckError
 from ...core.models.comparison import SpeciesTuning
 from ...core.models.distribution import Protocol
@@ -16,8 +14,7 @@ from ...core.models.study import OK, Study
 from ...core.nulltests.species import SpeciesResult
 from ...core.parallel.tasks import Progress
 from ...core.sampling.cells import Cells
-from ...core.saved.models import SavedSpecies
-from ...core.saved.ranges import TrainingRanges
+from ...core.saved.models import SavedSpecies, training_ranges
 from ...layers.areas.regions import Buffer, both
 from ...layers.rasters.survey import survey
 from ..framework.job import Job
@@ -57,16 +54,10 @@ def fit_each(
     to_save: bool,
 ) -> tuple[list[SpeciesModel], list[SavedSpecies]]:
     """A result for every species and, if they are to be saved, the models of those with one."""
-    names, classes = area.study.background.names, list(area.study.background.classes)
+    prepared, names = area.study.background, area.study.background.names
     min_cells = job.integer("MIN_CELLS")
-
-    def ranges(*parts: Cells) -> TrainingRanges:
-        # Presences join the background, so no record's cell is novel for missing its sample.
-        first = np.unique(np.concatenate([part.ids for part in parts]), return_index=True)[1]
-        values = np.concatenate([part.values for part in parts])[first]
-        return TrainingRanges.of(names, values.T, classes)
-
-    shared = ranges(area.study.background.cells, *species.values()) if to_save else None
+    # Presences join the background, so no record's cell is novel for missing its sample.
+    shared = training_ranges(prepared, prepared.cells, *species.values()) if to_save else None
 
     def fit(study: Study, name: str, cells: Cells) -> tuple[SpeciesModel, SavedSpecies | None]:
         model = fit_species(study, name, cells, protocol, min_cells)
@@ -76,7 +67,7 @@ def fit_each(
         return model, SavedSpecies(
             name,
             distribution.models,
-            ranges(background, cells) if area.study.buffers else shared,
+            training_ranges(prepared, background, cells) if area.study.buffers else shared,
             tuple(sorted({*settings.predictors, *distribution.predictors}, key=names.index)),
             len(background),
             len(cells),

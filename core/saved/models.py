@@ -11,6 +11,7 @@ import numpy as np
 from ..arrays import Floats
 from ..models.background import Background
 from ..models.model import Model
+from ..sampling.cells import Cells
 from .ranges import TrainingRanges
 
 
@@ -97,6 +98,9 @@ def widest_ranges(species: Iterable[SavedSpecies]) -> dict[str, Floats]:
     return {name: np.array([min(values), max(values)]) for name, values in ends.items()}
 
 
-def training_ranges(background: Background) -> TrainingRanges:
-    """The ranges over a background's cells."""
-    return TrainingRanges.of(background.names, background.cells.values.T, list(background.classes))
+def training_ranges(prepared: Background, *parts: Cells) -> TrainingRanges:
+    """The ranges over the cells that are in any of the parts, by default the background's own."""
+    parts = parts or (prepared.cells,)
+    first = np.unique(np.concatenate([part.ids for part in parts]), return_index=True)[1]
+    values = np.concatenate([part.values for part in parts])[first]
+    return TrainingRanges.of(prepared.names, values.T, list(prepared.classes))

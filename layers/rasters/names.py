@@ -65,7 +65,7 @@ LAST_TEMPERATURE_BIOCLIM = 11
 
 _WORD = re.compile(r"\d+|[^\W\d_]+")
 _BAND = re.compile(r" band \d+(?= \(|$)")
-_CLIMATE_MODEL = (
+CLIMATE_MODEL = (
     r"(?:access(?=[-.]?(?:cm|esm|1))|bcc|canesm|ccsm|cesm|cmcc|cnrm|csiro|ec[-.]earth|fgoals|fio|"
     r"gfdl|giss|hadcm|hadgem|inm|inmcm|ipsl|miroc|mpi|mri|noresm|ukesm)\d*"
     r"(?:[-.](?:esm|csm|cgcm|veg|chem|cam|bgc|canoe|[a-z]{0,2})(?:\d+[a-z]?)?(?![a-z\d])|_esm)*"
@@ -74,7 +74,7 @@ _CIRCUMSTANCES = (
     # Periods and scenarios
     r"x?(?:18|19|2[0-3])\d\d(?:s|aogcm)?|(?:ssp|rcp)[-_]?\d+(?:[-.]\d\.\d|\.\d)?",
     r"current|present|now|baseline|historical|future|past|lgm|lig|holo|holocene",
-    _CLIMATE_MODEL,
+    CLIMATE_MODEL,
     r"r\di\dp\d(?:f\d)?|w5e5|g025|ensemble",
     # Sources, versions, resolutions in angles, and leftovers of file names
     r"wc2(?:\.\d)?(?:_(?:2\.5m|5m|10m))?|worldclim|chelsa|envirem|srtm|gmted|bo2\d?|bov2_\d",

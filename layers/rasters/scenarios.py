@@ -8,10 +8,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from .bands import Band, Raster, folder_and_name, read_bands
-from .names import distinct, variable, words
+from .names import CLIMATE_MODEL, Words, distinct, variable, words
 
 BASELINE = "baseline"
-_CIRCUMSTANCES = (r"(?<!\d)(?:19|2[0-3])\d\d(?!\d)", r"(?:ssp|rcp)[-_]?(\d+)")
+_CIRCUMSTANCES = (
+    r"(?<!\d)(?:19|2[0-3])\d\d(?![\dm])",
+    r"(?:ssp|rcp)[-_]?\d+",
+    rf"(?<![a-z\d]){CLIMATE_MODEL}(?![a-z\d])",
+)
+"""Years, emission pathways and climate models."""
 _RUN_ON_NUMBER = re.compile(r"(?<=^[a-z]{2}\d\d(?:bi|tn|tx|pr)[57]0)(?=\d)")
 """WorldClim 1.4 writes bio1 in 2070 as cc85bi701."""
 
@@ -54,7 +59,7 @@ def group_scenarios(
             by_folder.setdefault(above, []).append(layer)
     for above, layers in by_folder.items():
         bands = [band for layer in layers for band in layer.bands]
-        whole = is_complete(bands) and _of_one_period(layers)
+        whole = is_complete(bands) and _agree(layers)
         for name, part in ({"": layers} if whole else _split(layers, predictors)).items():
             names = (name, *above) if name else above or ("scenario",)
             groups.append(LayerGroup(names, [layer.raster for layer in part]))
@@ -62,25 +67,28 @@ def group_scenarios(
     return dict(zip(_distinct_names(groups), (group.rasters for group in groups)))
 
 
-def _of_one_period(layers: Sequence[_Layer]) -> bool:
-    """Whether no two names give different years or emission pathways."""
-    return all(
-        len({tuple(re.findall(pattern, layer.name.casefold())) for layer in layers} - {()}) < 2
-        for pattern in _CIRCUMSTANCES
-    )
+def _agree(layers: Sequence[_Layer]) -> bool:
+    """Whether no two names differ in a circumstance that both give."""
+    by_kind = zip(*map(_circumstances, layers))
+    return all(len(set(filter(None, given))) < 2 for given in by_kind)
+
+
+def _circumstances(layer: _Layer) -> list[Words]:
+    found = (re.findall(pattern, layer.name.casefold()) for pattern in _CIRCUMSTANCES)
+    return [words(" ".join(texts)) for texts in found]
 
 
 def _split(layers: Sequence[_Layer], predictors: Sequence[str]) -> dict[str, list[_Layer]]:
     """The words in which the layers of one predictor differ are those that name scenarios."""
     variables = sorted(filter(None, map(variable, predictors)), key=len, reverse=True)
-    rests, by_variable = [], dict[tuple[str, ...], list[set[str]]]()
+    rests, by_variable = [], dict[Words, list[set[str]]]()
     for layer in layers:
         found = Counter(variable(layer.bands[0].name))
         meant = next((known for known in variables if not Counter(known) - found), ())
         rests.append(set(Counter(words(layer.name)) - Counter(meant)))
         if meant:
             by_variable.setdefault(meant, []).append(rests[-1])
-    telling = {word for rest in rests for word in rest if re.fullmatch(_CIRCUMSTANCES[0], word)}
+    telling = {word for layer in layers for given in _circumstances(layer) for word in given}
     for first, *others in by_variable.values():
         telling |= first.union(*others) - first.intersection(*others)
     parts: dict[frozenset[str], list[_Layer]] = {}

@@ -6,6 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from nichecheck.layers.rasters import reader
+from nichecheck.layers.rasters.bands import Raster
+from nichecheck.layers.rasters.scenarios import group_scenarios
 from osgeo import gdal
 from saved_support import NAMES, by_formula, ground_km2, made_up_models, table_of
 from support import (
@@ -111,6 +114,7 @@ def test_every_output_equals_plain_sums(shape, novel_cells):
     known = np.isfinite(presence[1:]).sum(axis=0)
     shares = np.nansum(presence[1:], axis=0) / np.where(known, known, np.nan)
     same(read("agreement.tif"), shares)
+    assert ("where the baseline has no data" in result["log"]) == (novel_cells == "keep")
     assert table["warm"]["gain_km2"].any() and table["warm"]["loss_km2"].any()
     assert table["warm"]["novel_km2" if novel_cells == "keep" else "masked_km2"].any()
     assert ("'warm' has no data in a part of today's range" in result["log"]) == (
@@ -177,6 +181,26 @@ def test_layers_are_sorted_into_scenarios(given, pattern, names):
     assert len(found) == 3
 
 
+@pytest.mark.parametrize(
+    ("pattern", "parts", "names"),
+    [
+        ("{}{n}", ["cc45bi50", "cc45bi70", "mr85bi70"], ["cc45bi50", "cc45bi70", "mr85bi70"]),
+        (
+            "CHELSA_bio{n}_{}_V.2.1",
+            ["2041-2070_gfdl-esm4_ssp126", "2041-2070_mri-esm2-0_ssp126"],
+            ["gfdl-esm4", "mri-esm2-0"],
+        ),
+        ("bio_{n}_{}", ["run1", "run2"], ["run1", "run2"]),
+    ],
+)
+def test_downloads_in_one_folder_are_sorted_into_scenarios(pattern, parts, names):
+    numbers = (1, 2, 12, 19)
+    files = [write(f"{pattern.format(part, n=n)}.tif", TODAY[0]) for n in numbers for part in parts]
+    rasters, known = [Raster(str(file)) for file in files], [f"bio{n}" for n in numbers]
+    found = group_scenarios(rasters, known, lambda bands: len(bands) == len(numbers))
+    assert found == {name: rasters[index :: len(parts)] for index, name in enumerate(names)}
+
+
 def test_a_scenario_that_lacks_a_layer_is_refused_unless_it_is_static(given):
     expected = table_of(run("projectmodels", **given))["warm"]["range_km2"]
     given["SCENARIOS"] = given["SCENARIOS"][:2]
@@ -186,6 +210,10 @@ def test_a_scenario_that_lacks_a_layer_is_refused_unless_it_is_static(given):
     assert "STATIC names 'soil'" in refusal("projectmodels", **given, STATIC="soil")
     given["SCENARIOS"] = [write(f"mixed/{n}.tif", WARM[0]) for n in ("a_2050", "b_2070", "c_2070")]
     assert "'2050': 'b' has no layer" in refusal("projectmodels", **given)
+    for one, other in (("ssp245", "ssp585"), ("MIROC6_2070", "UKESM1-0-LL_2070")):
+        files = (f"a_{one}", f"b_{other}", f"c_{other}")
+        given["SCENARIOS"] = [write(f"{one}/{name}.tif", WARM[0]) for name in files]
+        assert "'b' has no layer" in refusal("projectmodels", **given)
     given["PREDICTORS"].pop()
     assert "do not match the models: 'c' has no layer" in refusal("projectmodels", **given)
 
@@ -343,8 +371,6 @@ def test_an_oversized_file_is_refused_unread_and_the_models_are_never_overwritte
 
 
 def test_each_layer_is_read_once_for_all_species(given, monkeypatch):
-    from nichecheck.layers.rasters import reader
-
     cells, original = [], reader.read_window
     monkeypatch.setattr(
         reader,
