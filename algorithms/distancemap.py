@@ -105,8 +105,8 @@ class DistanceMap(Algorithm):
             job.warn("SAVED_MODELS is not used: only the METHOD 'aoa' weights the predictors.")
         area, maps = novelty.read(job, outputs, stack)
         measure = _measure(job, area, weights)
-        if measure.compared < area.training.moments.count:
-            job.note(f"Distances are to a sample of {measure.compared:,} training cells.")
+        if measure.compared < area.training.sample.shape[1]:
+            job.note(f"Distances are to an even sample of {measure.compared:,} training cells.")
         maps.add("OUTPUT", [measure.name], ramp=distance_ramp(1), shown=1)
         maps.add("NOVEL", ["novel"], classes=NOVEL_CLASSES, shown=1)
 
@@ -118,6 +118,8 @@ class DistanceMap(Algorithm):
             off_relation += int(np.count_nonzero(found.off_relation))
         novelty.warn_of_broken_relations(job, off_relation)
         (novel,), (outside,) = projected.novel, projected.flagged
+        share = novel / projected.moments.count
+        _warn_if_most_is_novel(job, measure, share)
         scores, is_novel = sampled.sample()[0].values.T
         # A few absurd cells would otherwise take up the whole scale.
         ramp = distance_ramp(float(np.percentile(scores, 99)), measure.threshold)
@@ -133,7 +135,7 @@ class DistanceMap(Algorithm):
                 pictures=list(maps.previews.values()),
             )
             outputs.text("REPORT", page)
-        return {"NOVEL_SHARE": novel / projected.moments.count, "NOVEL_ABOVE": measure.threshold}
+        return {"NOVEL_SHARE": share, "NOVEL_ABOVE": measure.threshold}
 
 
 def _measure(job: Job, area: TrainingArea, weights: Floats | None) -> DistanceMeasure:
@@ -148,3 +150,12 @@ def _measure(job: Job, area: TrainingArea, weights: Floats | None) -> DistanceMe
     if job.text("FOLDS") == "blocks":
         folds = spatial_blocks(*area.stack.grid.rows_and_columns(training.ids))
     return AreaOfApplicability(training, weights, folds)
+
+
+def _warn_if_most_is_novel(job: Job, measure: DistanceMeasure, share: float) -> None:
+    novelty.warn_of_many_predictors(job, share, int(np.count_nonzero(measure.weights)))
+    if share > 0.5 and isinstance(measure, AreaOfApplicability) and not measure.has_folds:
+        job.warn(
+            "The threshold is strict, since it comes from the differences between neighbouring "
+            "training cells. FOLDS 'blocks' takes it from cells that lie further apart."
+        )

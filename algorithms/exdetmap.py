@@ -73,11 +73,12 @@ class ExDetMap(Algorithm):
             maps.write(block, NT1=found.nt1, NT2=found.nt2)
             off_relation += int(np.count_nonzero(found.off_relation))
         (leads,) = projected.flagged
+        by_range, by_combination = (leads.sum(axis=1) / projected.moments.count).tolist()
+        novelty.warn_of_many_predictors(job, by_range + by_combination, len(names))
         novelty.warn_of_broken_relations(job, off_relation)
         if "REPORT" in outputs:
             outputs.text(
                 "REPORT",
                 exdet_report(projected.for_report(), exdet.rank, leads, maps.previews["OUTPUT", 0]),
             )
-        by_range, by_combination = (leads.sum(axis=1) / projected.moments.count).tolist()
         return {"NT1_NOVEL_SHARE": by_range, "NT2_NOVEL_SHARE": by_combination, "RANK": exdet.rank}

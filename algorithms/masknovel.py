@@ -28,7 +28,7 @@ class MaskNovel(Algorithm):
     ID = "masknovel"
     TITLE = "Mask novel areas"
     GROUP = PROJECTION
-    HELP = """Blanks a suitability map wherever PURV or MESS finds the conditions novel.
+    HELP = """Blanks a suitability map wherever a novelty map finds the conditions novel.
 
     What remains is the part of a projection that the training data can vouch for."""
     NUMBERS = {"MASKED_SHARE": "Share of the cells that were masked"}
@@ -39,7 +39,8 @@ class MaskNovel(Algorithm):
             p.raster(
                 "CLASSES",
                 "Novelty classes",
-                "That output of the PURV residual map, on the same grid. Cells of 0 are kept.",
+                "That output of the PURV residual map, or the novel cells of the distance novelty "
+                "map, on the same grid. Cells of 0 are kept.",
             ),
             p.raster_output(
                 "OUTPUT", "Trusted suitability", "The suitability, with NoData where it is novel."
@@ -76,8 +77,10 @@ class MaskNovel(Algorithm):
         # Another program's map has no style. Its probabilities run to 1, and raw output far below.
         ramp = sequential(0, 1 if RAW_CEILING < highest <= 1 else highest)
         outputs.style("OUTPUT", saved_style(Path(species[0].source)) or ramp_style(ramp))
-        job.note(
-            f"{masked:,} of the {cells:,} cells are novel and masked: {percent(masked, cells)}."
+        counted = f"cells in {len(species)} bands" if len(species) > 1 else "cells"
+        tell = job.warn if masked > cells / 2 else job.note
+        tell(
+            f"{masked:,} of the {cells:,} {counted} are novel and masked: {percent(masked, cells)}."
         )
         return {"MASKED_SHARE": masked / cells}
 
@@ -85,6 +88,6 @@ class MaskNovel(Algorithm):
 def _not_classes(band: Band) -> NicheCheckError:
     return NicheCheckError(
         f"CLASSES '{band.name}' is not a map of novelty classes from 0 to 3. Give the CLASSES "
-        'output of the PURV residual map. For a MESS map, first make a layer of "MESS < 0" '
-        "with the raster calculator."
+        "output of the PURV residual map, or NOVEL of the distance novelty map. For a MESS map, "
+        'first make a layer of "MESS < 0" with the raster calculator.'
     )

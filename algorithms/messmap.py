@@ -46,7 +46,9 @@ class MessMap(Algorithm):
         for block, (found,) in projected.blocks([mess], job.progress(35, 90)):
             maps.write(block, OUTPUT=found.score, LIMITING_PREDICTOR=found.limiting + 1)
         (novel,), (flagged,) = projected.novel, projected.flagged
+        share = novel / projected.moments.count
+        novelty.warn_of_many_predictors(job, share, len(names))
         if "REPORT" in outputs:
             run = projected.for_report(envelope)
             outputs.text("REPORT", mess_report(run, novel, flagged, maps.previews["OUTPUT", 0]))
-        return {"MESS_NOVEL_SHARE": novel / projected.moments.count}
+        return {"MESS_NOVEL_SHARE": share}

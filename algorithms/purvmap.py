@@ -146,6 +146,7 @@ class PurvMap(Algorithm):
             Rows({"method": str}, _zones(job, outputs), "MultiPolygon", maps.stack.grid.crs),
         )
         outputs.style("ZONES", zone_style())
+        novelty.warn_of_many_predictors(job, 1 - counts[0] / counts.sum(), len(names))
         shares = projected.flagged[0] / counts.sum()
         outputs.table("PAIRS", _pairs_table(area, projected.moments, purv, shares))
         if "REPORT" in outputs:
@@ -156,6 +157,7 @@ class PurvMap(Algorithm):
                     purv,
                     counts,
                     shares,
+                    projected.flagged[1],
                     list(maps.previews.values()),
                 ),
             )

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.arrays import Flags, Floats, Ints
 from ..core.novelty.distance import AreaOfApplicability, DistanceMeasure, Shape
-from ..layers.output.styles import NOVEL_CLASSES, Ramp
+from ..layers.output.styles import NOVEL_CLASSES, Ramp, short_number
 from .drawing import Picture, label, map_figure, plots, png
 from .novelty import NoveltyRun, add_ranges, finish
 from .page import Page, percent
@@ -28,13 +28,14 @@ def distance_report(
     and verdicts. The pictures are the distance and the novel cells."""
     cells, (method, how, rule) = run.projection.count, _wording(measure)
     verdict = (
-        f"{percent(novel, cells)} of the {cells:,} cells are novel: {rule}. "
-        f"The median distance is {np.median(sample[0]):.3g}."
+        f"{percent(novel, cells)} of {run.cells} are novel: {rule}. "
+        f"The median distance is {short_number(np.median(sample[0]))}."
     )
     page = Page(f"Distance novelty map: {measure.name}", verdict, run.notes)
     page.heading("Maps")
     page.figure(
-        map_figure(pictures[0], ramp), f"{measure.name}: the distance to the training area."
+        map_figure(pictures[0], ramp, records=run.records),
+        run.map_caption(f"{measure.name}: the distance to the training area."),
     )
     page.figure(map_figure(pictures[1], NOVEL_CLASSES), f"A cell is novel where {rule}.")
     page.heading("How far the cells are")

@@ -34,15 +34,36 @@ class NoveltyRun:
     """(predictors, cells): a sample of the projection"""
     notes: Sequence[str]
     heartbeat: Callable[[], None]
+    scenario: str = ""
+    """Words for the projection's layers. Empty if the predictors themselves are mapped."""
+    grid: str = ""
+    """The map's extent and resolution."""
+    records: Floats | None = None
+    """(n, 2) places of the records that set the training area."""
+
+    @property
+    def cells(self) -> str:
+        """Words for the mapped cells."""
+        return f"the {self.projection.count:,} cells of {self.scenario or 'the predictor layers'}"
+
+    def map_caption(self, text: str) -> str:
+        """For the map that shows the records."""
+        return text if self.records is None else f"{text} The dots are the training records."
 
 
 def purv_report(
-    run: NoveltyRun, purv: Purv, counts: Ints, flagged_shares: Floats, pictures: Sequence[Picture]
+    run: NoveltyRun,
+    purv: Purv,
+    counts: Ints,
+    flagged_shares: Floats,
+    outside: Ints,
+    pictures: Sequence[Picture],
 ) -> str:
-    """`counts` are the cells in each novelty class. The pictures are PURV, MESS and the classes."""
+    """`counts` are the cells in each novelty class, and `outside` those out of each predictor's
+    range. The pictures are PURV, MESS and the classes."""
     cells = int(counts.sum())
     verdict = (
-        f"Conditions are familiar in {percent(counts[0], cells)} of the {cells:,} cells. "
+        f"Conditions are novel in {percent(cells - counts[0], cells)} of {run.cells}. "
         "PURV finds a new relation between "
         f"predictors in {percent(counts[2] + counts[3], cells)}, "
         f"and MESS a predictor out of range in {percent(counts[1] + counts[3], cells)}. "
@@ -51,8 +72,8 @@ def purv_report(
     page = Page("PURV residual map", verdict, run.notes)
     page.heading("Maps")
     page.figure(
-        map_figure(pictures[2], list(zip(range(4), CLASS_COLOURS, CLASSES))),
-        "Which method finds each cell novel.",
+        map_figure(pictures[2], list(zip(range(4), CLASS_COLOURS, CLASSES)), records=run.records),
+        run.map_caption("Which method finds each cell novel."),
     )
     page.figure(
         map_figure(pictures[0], NOVELTY_RAMP), "PURV: the lowest similarity of any pair's residual."
@@ -63,9 +84,11 @@ def purv_report(
 
     worst = [i for i in np.argsort(-flagged_shares, kind="stable") if flagged_shares[i]]
     if worst:
-        # A pair's two directions look alike, so only the stronger one is plotted.
+        # A pair's two directions look alike, and so do the pairs of one response that is out of
+        # range. Only the strongest of them is plotted.
         stronger = {frozenset(purv.pairs[i]): i for i in reversed(worst)}.values()
-        plotted = sorted(stronger, key=worst.index)[:PLOTTED_PAIRS]
+        strongest = {purv.pairs[i, 0]: i for i in sorted(stronger, key=worst.index, reverse=True)}
+        plotted = sorted(strongest.values(), key=worst.index)[:PLOTTED_PAIRS]
         page.heading("The pairs that drive it")
         page.paragraph(
             "Grey is the training area and blue the projection. "
@@ -89,6 +112,7 @@ def purv_report(
         page.table(
             ["Response ~ predictor", "r in training", "r in projection", "Cells flagged"], rows
         )
+    add_ranges(page, run, outside)
     _add_correlations(page, run)
     return finish(
         page,
@@ -106,11 +130,14 @@ def mess_report(run: NoveltyRun, novel: int, flagged: Ints, picture: Picture) ->
     cells = run.projection.count
     page = Page(
         "MESS novelty map",
-        f"{percent(novel, cells)} of the {cells:,} cells are novel: "
+        f"{percent(novel, cells)} of {run.cells} are novel: "
         "a predictor lies outside its training range.",
         run.notes,
     )
-    page.figure(map_figure(picture, NOVELTY_RAMP), "The lowest similarity of any predictor.")
+    page.figure(
+        map_figure(picture, NOVELTY_RAMP, records=run.records),
+        run.map_caption("The lowest similarity of any predictor."),
+    )
     add_ranges(page, run, flagged)
     return finish(page, run, "MESS (Elith et al. 2010)", "Scores below 0 count as novel.")
 
@@ -119,18 +146,26 @@ def exdet_report(run: NoveltyRun, rank: int, leads: Ints, picture: Picture) -> s
     """`leads` counts, for NT1 and NT2, the cells where each predictor matters most."""
     cells, (by_range, by_combination) = run.projection.count, leads.sum(axis=1)
     verdict = (
-        f"Of the {cells:,} cells, {percent(by_range, cells)} lie "
+        f"Of {run.cells}, {percent(by_range, cells)} lie "
         "outside a predictor's training range (NT1), and another "
         f"{percent(by_combination, cells)} are in a novel combination (NT2)."
     )
     page = Page("ExDet novelty map", verdict, run.notes)
-    page.figure(map_figure(picture, EXDET_RAMP), "NT1 where it is below 0, else NT2.")
-    page.heading("The most influential predictor in novel cells")
+    page.figure(
+        map_figure(picture, EXDET_RAMP, records=run.records),
+        run.map_caption(
+            "Below 0 is NT1, the distance outside the ranges. The rest is NT2, the "
+            "squared Mahalanobis distance over the largest in training."
+        ),
+    )
     rows = [
         (run.predictors[i], *leads[:, i].tolist())
         for i in np.argsort(-leads.sum(axis=0), kind="stable")
+        if leads[:, i].any()
     ]
-    page.table(["Predictor", "NT1 cells", "NT2 cells"], rows)
+    if rows:
+        page.heading("The most influential predictor in novel cells")
+        page.table(["Predictor", "NT1 cells", "NT2 cells"], rows)
     _add_correlations(page, run)
     how = (
         f"Mahalanobis distances were taken in the {rank} independent directions "
@@ -157,6 +192,8 @@ def add_ranges(page: Page, run: NoveltyRun, outside: Ints, weights: Floats | Non
         if weights is not None:
             rows[-1].append(float(weights[i]) if i < continuous else None)
     page.heading("The predictors and their ranges")
+    if run.envelope < 100:
+        page.paragraph(f"Cells count as outside if they leave the central {run.envelope:g}%.")
     page.table(header if weights is None else [*header, "Weight"], rows)
 
 
@@ -165,7 +202,8 @@ def finish(page: Page, run: NoveltyRun, method: str, how: str) -> str:
     methods = (
         f"Novel conditions were mapped with {method} in {software()}. "
         f"The predictors were {', '.join(run.predictors)}. "
-        f"The training area was the {run.training.moments.count:,} cells {run.area}. {how}"
+        f"The training area was the {run.training.moments.count:,} cells {run.area}. "
+        f"It was compared with {run.cells}{f' ({run.grid})' if run.grid else ''}. {how}"
     )
     if run.envelope < 100:
         methods += (
@@ -217,6 +255,8 @@ def _add_correlations(page: Page, run: NoveltyRun) -> None:
     axes.set(xticks=range(count), yticks=range(count))
     axes.set_xticklabels(names, rotation=90, fontsize=size)
     axes.set_yticklabels(names, fontsize=size)
-    axes.figure.colorbar(image, cax=axes.inset_axes((1.05, 0, 0.05, 1))).ax.tick_params(labelsize=8)
+    bar = axes.figure.colorbar(image, cax=axes.inset_axes((1.05, 0, 0.05, 1)))
+    bar.ax.tick_params(labelsize=8)
+    bar.set_label("Change in r", fontsize=9)
     page.heading("The change in correlations")
     page.figure(png(axes), "Pearson's r in the projection minus r in the training area.")

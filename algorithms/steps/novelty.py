@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,10 @@ from ...core.novelty.measure import Measure, Result
 from ...core.novelty.moments import Moments
 from ...core.parallel.tasks import Progress
 from ...core.sampling.samples import EQUAL, Reservoir
+from ...layers.rasters.bands import folder_and_name
 from ...layers.rasters.stack import Block, Stack
 from ...reports.novelty import NoveltyRun
+from ...reports.page import percent
 from ..framework import parameters as p
 from ..framework.job import Job
 from ..framework.outputs import Outputs
@@ -22,6 +25,7 @@ from .mapping import Maps, over_blocks
 from .training_area import TrainingArea
 
 PLOTTED_CELLS = 4000
+MANY_PREDICTORS = 8
 
 
 def definitions(
@@ -72,6 +76,11 @@ def limiting_predictor() -> p.Definition:
 def read(job: Job, outputs: Outputs, stack: Stack) -> tuple[TrainingArea, Maps]:
     """The training area, and the maps of PROJECTION, which is checked before the long read."""
     projected = projection.read(job, stack)
+    if not any(map(job.has, ("PROJECTION", "TRAINING_AREA", "OCCURRENCES"))):
+        job.warn(
+            "The predictors are compared with themselves. To find novel conditions, give "
+            "PROJECTION, or a smaller training area by TRAINING_AREA or OCCURRENCES."
+        )
     maps = Maps(outputs, projected, areas.read(job, "STUDY_AREA", projected.grid))
     return training_area.read(job, stack, job.progress(0, 35)), maps
 
@@ -97,6 +106,32 @@ def warn_of_broken_relations(job: Job, cells: int) -> None:
             "and so are novel. If the projection's layers are only rounded more coarsely, leave "
             "out one of the predictors that follow from each other."
         )
+
+
+def warn_of_many_predictors(job: Job, novel_share: float, count: int) -> None:
+    """Every measure finds more with more predictors, whether or not a model depends on them."""
+    if novel_share > 0.5 and count >= MANY_PREDICTORS:
+        job.warn(
+            f"{percent(novel_share)} of the cells are novel, partly because there are {count} "
+            "predictors. Each one adds ways to be novel, even if the model hardly uses it. Fit "
+            "and check the model with fewer: see 'Select uncorrelated predictors', or keep those "
+            "that have some importance in the model."
+        )
+
+
+def _scenario(job: Job) -> str:
+    """PROJECTION by its one file, by its own folder, or else by its first layer."""
+    layers = [folder_and_name(layer) for layer in job.inputs.rasters["PROJECTION"]]
+    if not layers:
+        return ""
+    folders = {folder for folder, _ in layers}
+    used = {folder_and_name(layer)[0] for layer in job.inputs.rasters["PREDICTORS"]}
+    folder, name = layers[0]
+    if len(layers) == 1:
+        return f"'{name}'"
+    if len(folders) == 1 and folder not in {*used, Path.home()} and folder.name:
+        return f"the layers in '{folder.name}'"
+    return f"'{name}' and the other projection layers"
 
 
 class NoveltyPass:
@@ -138,6 +173,7 @@ class NoveltyPass:
     def for_report(self, envelope: float = 100) -> NoveltyRun:
         """What a report needs, once the pass is over."""
         area, plotted = self._area, self._plotted.sample()[0].values.T
+        grid = self._maps.stack.grid.crop(self._maps.extent)
         return NoveltyRun(
             area.stack.names,
             area.description,
@@ -147,4 +183,7 @@ class NoveltyPass:
             plotted,
             self._job.notes,
             self._job.heartbeat,
+            scenario=_scenario(self._job),
+            grid=str(grid),
+            records=area.records if grid.crs == area.stack.grid.crs else None,
         )

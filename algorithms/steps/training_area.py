@@ -55,11 +55,13 @@ class TrainingArea:
     training: Training
     description: str
     """Which cells it has, in words that follow "cells"."""
+    records: Floats | None = None
+    """(n, 2) places of the records that it was buffered around."""
 
 
 def read(job: Job, stack: Stack, progress: Progress) -> TrainingArea:
     """Read the area once. A measure may read it again, if it is too large to hold."""
-    region, description = _region(job, stack.grid)
+    region, description, points = _region(job, stack.grid)
     passes = count()
 
     def scan(work: Callable[[Ints, Floats], Result]) -> Iterator[Result]:
@@ -79,20 +81,21 @@ def read(job: Job, stack: Stack, progress: Progress) -> TrainingArea:
     training = read_training(scan, continuous, len(stack.categorical), job.heartbeat)
     if training.is_sampled:
         job.note(
-            f"Ranges are exact. Ranks come from a sample of {training.sample.shape[1]:,} cells."
+            "Ranges are exact. Ranks and distances come from a sample of "
+            f"{training.sample.shape[1]:,} cells."
         )
     for name in np.array(stack.names[:continuous])[training.moments.constant]:
         job.warn(
             f"Predictor '{name}' is constant in the training area. Any other value of it is novel."
         )
-    return TrainingArea(stack, training, description)
+    return TrainingArea(stack, training, description, points)
 
 
-def _region(job: Job, grid: Grid) -> tuple[Region | None, str]:
+def _region(job: Job, grid: Grid) -> tuple[Region | None, str, Floats | None]:
     region = both(areas.read(job, "STUDY_AREA", grid), areas.read(job, "TRAINING_AREA", grid))
     placed = records.read(job, "OCCURRENCES", grid)
     if placed is None:
-        return region, "in the given polygons" if region else "of the predictor layers"
+        return region, "in the given polygons" if region else "of the predictor layers", None
     job.note(f"Occurrences: {placed.account()}")
     species, km = placed.select(job.text("SPECIES")), job.number("BUFFER_KM")
     points = placed.points[(placed.fate == Fate.USED) & np.isin(placed.species, species)]
@@ -103,7 +106,7 @@ def _region(job: Job, grid: Grid) -> tuple[Region | None, str]:
             f"The records of {len(species)} species make one training area. For one model's own, "
             "set SPECIES."
         )
-    near = f"within {km:g} km of the {len(points):,} records"
-    return both(
-        region, Buffer(points, km, grid)
-    ), f"in the given polygons and {near}" if region else near
+    taxon = placed.names[species[0]] if len(species) == 1 else f"{len(species)} species"
+    near = f"within {km:g} km of the {len(points):,} records of {taxon}"
+    description = f"in the given polygons and {near}" if region else near
+    return both(region, Buffer(points, km, grid)), description, points

@@ -48,22 +48,31 @@ def sequential(low: float, high: float, colours: Sequence[str] = SEQUENTIAL) -> 
 
 def distance_ramp(highest: float, threshold: float | None = None) -> Ramp:
     """Blue up to a threshold and red above it, as for MESS. With none, from pale to dark red."""
-    if not threshold:
-        top = highest or 1
-        return [
-            (0, "#fff5e6", "0: like the training area"),
-            (top / 3, "#fdc58a", f"{top / 3:.3g}"),
-            (2 * top / 3, "#d6402f", f"{2 * top / 3:.3g}"),
-            (top, "#67001f", f"{top:.3g} or more"),
+
+    def stop(value: float, colour: str, more: str = "") -> tuple[float, str, str]:
+        rounded = float(f"{value:.2g}")
+        return rounded, colour, short_number(rounded) + more
+
+    top = max(highest, 2 * (threshold or 0)) or 1
+    if threshold:
+        familiar = [
+            (0, "#14508f", "0: like the training area"),
+            (threshold, "#e4eff7", f"{short_number(threshold)}: the threshold"),
+            (threshold * (1 + 1e-6), "#fdc58a", "just above it: novel"),
         ]
-    top = max(highest, 2 * threshold)
-    return [
-        (0, "#14508f", "0: like the training area"),
-        (threshold, "#e4eff7", f"{threshold:.3g}: the threshold"),
-        (threshold * (1 + 1e-6), "#fdc58a", "just above it: novel"),
-        ((threshold + top) / 2, "#d6402f", f"{(threshold + top) / 2:.3g}"),
-        (top, "#67001f", f"{top:.3g} or more"),
-    ]
+    else:
+        familiar = [(0, "#fff5e6", "0: like the training area"), stop(top / 3, "#fdc58a")]
+    middle = (familiar[-1][0] + top) / 2
+    return [*familiar, stop(middle, "#d6402f"), stop(top, "#67001f", " or more")]
+
+
+def short_number(value: float) -> str:
+    """Three significant digits, with an exponent only for the absurd.
+
+    >>> short_number(1674.2), short_number(0.106885)
+    ('1,670', '0.107')
+    """
+    return f"{float(f'{value:.3g}'):,g}"
 
 
 def named_classes(names: Sequence[str]) -> Ramp:

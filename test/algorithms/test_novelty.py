@@ -1,5 +1,6 @@
 """PURV, MESS and ExDet against their plain formulas and known truth."""
 
+from html import unescape
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from osgeo import gdal
 from qgis.core import QgsRasterLayer, QgsVectorLayer
 from scipy import ndimage
 from support import (
+    PROJECTION_OUTPUTS,
     centres,
     climate,
     read,
@@ -286,3 +288,28 @@ def test_a_repeated_layer_changes_nothing(times):
     assert (
         read(run("messmap", **twice)["OUTPUT"]) == read(run("messmap", **layers)["OUTPUT"])
     ).all()
+
+
+@pytest.mark.parametrize("algorithm", ["purvmap", "messmap", "exdetmap", "distancemap"])
+def test_a_report_names_the_scenario_the_taxon_and_the_grid(times, small, algorithm):
+    given = times[2] | {"OCCURRENCES": small["OCCURRENCES"], "SPECIES": "Aus bus"}
+    run(algorithm, **given, REPORT="r.html")
+    page = unescape(Path("r.html").read_text(encoding="utf-8"))
+    assert "the 1,200 cells of the layers in 'later'" in page
+    assert "the 16 records of Aus bus" in page
+    assert "x 10 to 14, y 47 to 50, cells of 0.1 by 0.1" in page
+    assert "compared with themselves" not in page
+    assert "compared with themselves" in run(algorithm, PREDICTORS=given["PREDICTORS"])["log"]
+
+
+def test_checking_a_projection_says_when_many_predictors_blank_most_of_it(small):
+    now, later = write_layers("now", climate(0, 8)), write_layers("later", climate(1, 8) * 1.5)
+    outputs = dict.fromkeys(PROJECTION_OUTPUTS, "TEMPORARY_OUTPUT")
+    outputs |= {"purvmap:REPORT": "r.html", "OCCURRENCES": small["OCCURRENCES"]}
+    results = run("checkprojection", PREDICTORS=now, PROJECTION=later, **outputs)
+    assert results["masknovel:MASKED_SHARE"] > 0.5
+    warning = "partly because there are 8 predictors"
+    assert warning in results["log"]
+    assert warning in Path("r.html").read_text(encoding="utf-8")
+    assert warning not in run("purvmap", PREDICTORS=now, PROJECTION=now)["log"]
+    assert "partly because" not in run("purvmap", PREDICTORS=now[:3], PROJECTION=later[:3])["log"]

@@ -14,7 +14,9 @@ from nichecheck.core.models.species import fit_species
 from nichecheck.core.novelty.moments import Moments
 from nichecheck.core.nulltests.simulation import Experiment
 from nichecheck.core.nulltests.species import clustering
+from nichecheck.layers.output.styles import distance_ramp
 from nichecheck.reports import bias, curve, distribution, novelty, nullmodel, tuning
+from nichecheck.reports.distance import distance_report
 from nichecheck.reports.methods import Run
 
 AREA = core.sample_cells(island_area(), 1500, 1)
@@ -90,8 +92,25 @@ def test_novelty_reports():
     )
     purv = core.Purv(training, NAMES)
     shares = purv.score(later).flagged / len(AREA)
-    page = novelty.purv_report(run, purv, np.array([1, 2, 3, 4]), shares, [PICTURE] * 3)
+    page = novelty.purv_report(
+        run, purv, np.array([1, 2, 3, 4]), shares, np.arange(4), [PICTURE] * 3
+    )
     assert "heat ~ cold" in page
-    assert figures(page) == 7
+    # Three maps, the correlations, and one plot for all the pairs of the predictor that moved.
+    assert figures(page) == 5
     assert figures(novelty.mess_report(run, 5, np.arange(4), PICTURE)) == 1
     assert figures(novelty.exdet_report(run, 4, np.ones((2, 4), int), PICTURE)) == 2
+    for kind in (core.Mop, core.Shape, core.AreaOfApplicability):
+        measure = kind(training)
+        found = measure.score(later)
+        page = distance_report(
+            run,
+            measure,
+            novel=int(found.novel.sum()),
+            outside=found.flagged,
+            sample=(found.score, found.novel),
+            ramp=distance_ramp(found.score.max(), measure.threshold),
+            pictures=[PICTURE] * 2,
+        )
+        assert figures(page) == 3
+        assert f"{found.novel.mean():.1%} of the 1,500 cells" in page
