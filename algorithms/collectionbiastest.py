@@ -125,7 +125,7 @@ class CollectionBiasTest(Algorithm):
                     result,
                     collected.size,
                     by_predictor,
-                    area.collection_map(),
+                    area.picture(),
                 ),
             )
         return {

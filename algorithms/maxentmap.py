@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..core import limits
-from ..core.models.distribution import THRESHOLDS, Distribution, Protocol
+from ..core.models.distribution import THRESHOLDS, Protocol
 from ..core.models.model import OUTPUT_FORMS
 from ..core.models.species import SpeciesModel
+from ..core.saved.novelty import novelty_rules
 from ..layers.output.vectors import Rows
-from ..reports.distribution import MapSettings, distribution_report
+from ..layers.rasters.projection_name import projection_name
+from ..reports.distribution import distribution_report
+from ..reports.mapped import Mapped, MapResults, Scenario, detailed_species
 from .framework import parameters as p
 from .framework.base import MODELLING, Algorithm
 from .framework.job import Job
@@ -18,6 +22,7 @@ from .framework.outputs import Outputs
 from .steps import (
     areas,
     collections,
+    model_tables,
     predictors,
     procedure,
     projection,
@@ -28,6 +33,8 @@ from .steps import (
     study_area,
 )
 from .steps.mapping import Maps
+from .steps.species_maps import Subjects
+from .steps.study_area import StudyAreaData
 
 FIGURES = (
     "auc",
@@ -122,41 +129,55 @@ class MaxentMap(Algorithm):
                 "A row per species: AUCs, gain and thresholds.",
                 by_default=True,
             ),
-            p.table_output(
-                "IMPORTANCE",
-                "Predictor importance",
-                "Permutation importance in percent, by species and predictor.",
-            ),
+            *model_tables.destinations(),
             *saved_models.destinations(),
-            p.report("Distribution", "Maps, ROC and response curves, and a methods paragraph."),
+            p.report("Distribution", "Maps, figures, a methods paragraph and the ODMAP table."),
         ]
 
     def work(self, job: Job, outputs: Outputs) -> dict[str, Any]:
         method, protocol = procedure.read(job), _protocol(job, outputs)
-        to_save = saved_models.wanted(job, outputs)
+        model_tables.check_engine(job, outputs)
+        to_save, to_report = saved_models.wanted(job, outputs), "REPORT" in outputs
         stack = predictors.read(job)
         projected = projection.read(job, stack)
+        has_scenario = to_report and projected is not stack
         area, _, cells = study_area.read_with_species(job, stack, method, job.progress(0, 10))
         limits.MAPPED_MODELS.check(len(cells) * protocol.runs)
+        model_tables.check_size(outputs, area, len(cells))
+        # A saved model has the training ranges that tell a scenario's novel cells.
         species, saved = species_models.fit_each(
-            job, area, cells, protocol, job.progress(10, 40), to_save=to_save
+            job, area, cells, protocol, job.progress(10, 35), to_save=to_save or has_scenario
         )
         species_models.account(job, species, "mapped")
         fitted = {model.name: model.distribution for model in species if model.distribution}
         procedure.warn_of_unconverged(job, sum(model.unconverged for model in fitted.values()))
         species_models.save(job, outputs, area, saved)
+        pictured = detailed_species(species) if to_report else []
+        explained = model_tables.write(
+            job, outputs, area, cells, fitted, pictured, job.progress(35, 45)
+        )
 
+        rules = dict(zip(fitted, novelty_rules(saved))) if has_scenario else {}
+        subjects = Subjects(fitted, pictured, {name: rules[name] for name in pictured if rules})
+        today = _today(job, outputs, area, subjects) if has_scenario else None
         maps = Maps(outputs, projected, area.region if projected is stack else None)
-        present_shares = species_maps.map_each(job, maps, area, fitted)
-        outputs.table("SUMMARY", _summary(species, present_shares))
-        outputs.table("IMPORTANCE", _importance(fitted))
-        if "REPORT" in outputs:
-            mapping = MapSettings(protocol, job.text("THRESHOLD"), projected is not stack)
-            pictures = list(maps.previews.values())
-            report = distribution_report(
-                area.for_report(job), mapping, species, present_shares, pictures
+        species_maps.add_rasters(maps, list(fitted))
+        progress = job.progress(65 if today else 45, 90)
+        mapped = species_maps.map_each(job, maps, area, subjects, progress)
+        outputs.table("SUMMARY", _summary(species, mapped.present_shares))
+        if to_report:
+            is_shared = len(set(rules.values())) == 1
+            results = MapResults(
+                protocol,
+                job.text("THRESHOLD"),
+                species,
+                today or mapped,
+                Scenario(_scenario_name(job), mapped, is_shared) if today else None,
+                {name: stack.grid.centres(cells[name].ids) for name in pictured},
+                *explained,
+                with_coefficients="COEFFICIENTS" in outputs,
             )
-            outputs.text("REPORT", report)
+            outputs.text("REPORT", distribution_report(area.for_report(job), results))
         single = {"AUC": species[0].summary["auc"]} if len(species) == 1 else {}
         return {"MAPPED": len(fitted)} | single
 
@@ -175,6 +196,19 @@ def _protocol(job: Job, outputs: Outputs) -> Protocol:
     )
 
 
+def _today(job: Job, outputs: Outputs, area: StudyAreaData, subjects: Subjects) -> Mapped:
+    """The study area, which the report sets beside a projection. No raster is written."""
+    if area.study.correction == "none" and not area.study.buffers:
+        subjects = replace(subjects, rules={})
+    maps = Maps(outputs, area.stack, area.region)
+    return species_maps.map_each(job, maps, area, subjects, job.progress(45, 65))
+
+
+def _scenario_name(job: Job) -> str:
+    rasters = job.inputs.rasters
+    return projection_name(rasters["PROJECTION"], rasters["PREDICTORS"])
+
+
 def _summary(species: Sequence[SpeciesModel], present_shares: Mapping[str, float]) -> Rows:
     columns: dict[str, type] = {"species": str, "cells": int, **dict.fromkeys(FIGURES, float)}
     columns |= {"present_share": float, "status": str, "features": str, "band": int}
@@ -189,12 +223,3 @@ def _summary(species: Sequence[SpeciesModel], present_shares: Mapping[str, float
         return [cells.get(column) for column in columns]
 
     return Rows(columns, map(row, species))
-
-
-def _importance(fitted: Mapping[str, Distribution]) -> Rows:
-    rows = (
-        (species, predictor, importance)
-        for species, distribution in fitted.items()
-        for predictor, importance in zip(distribution.names, distribution.importance)
-    )
-    return Rows({"species": str, "predictor": str, "importance": float}, rows)

@@ -13,6 +13,7 @@ from ..core.parallel.cluster import cluster
 from ..core.sampling.cells import Cells
 from ..core.sampling.pools import Pool
 from ..layers.output.styles import verdict_style
+from ..reports.null_figures import by_significance
 from ..reports.nullmodel import PICTURED_SETS, PICTURED_SPECIES, null_model_report
 from .framework import parameters as p
 from .framework.base import SIGNIFICANCE, Algorithm
@@ -187,7 +188,8 @@ def _report(
     experiment = Experiment(area.study, pools, job.text("STATISTIC"))
     replicates, alpha = nulls.read_level(job)
     distances = {}
-    for result in [result for result in results if "spatial" in result.nulls][:PICTURED_SPECIES]:
+    spatial = by_significance([result for result in results if "spatial" in result.nulls])
+    for result in spatial[:PICTURED_SPECIES]:
         job.heartbeat()
         cells = species[result.name]
         distances[result.name] = clustering(experiment, cells, replicates, PICTURED_SETS)
@@ -198,5 +200,6 @@ def _report(
         experiment,
         results,
         distances,
-        area.collection_map(),
+        area.picture(),
+        area.stack.grid.centres(species[results[0].name].ids) if len(results) == 1 else None,
     )

@@ -53,6 +53,9 @@ BUFFERED_POOL = Limit(
     "Narrow STUDY_AREA, set BIAS_CORRECTION, or use coarser layers.",
 )
 MAPPED_MODELS = Limit(20_000, "species times RUNS", "Map fewer species at a time, or lower RUNS.")
+RESPONSE_CURVES = Limit(
+    100_000, "species times predictors for RESPONSES", "Choose fewer SPECIES, or leave it empty."
+)
 SCENARIOS = Limit(200, "scenarios", "Project onto fewer at a time.")
 TRAINING_VALUES = Limit(
     12_000_000,

@@ -6,9 +6,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..core.nulltests.collection_bias import BiasResult
+from . import odmap
 from .drawing import Picture
-from .methods import Run, cited_in, model_sentences, null_sentences
-from .null_figures import add_collection_map, histograms
+from .methods import (
+    Run,
+    collection_sentence,
+    feature_words,
+    model_sentences,
+    null_sentences,
+    which_model,
+)
+from .null_figures import add_area_map, histograms
 from .page import Page, percent
 
 
@@ -19,7 +27,7 @@ def bias_report(
     result: BiasResult,
     cells: int,
     by_predictor: Sequence[Sequence[Any]],
-    collection_map: Picture | None,
+    area: Picture,
 ) -> str:
     """The whole page."""
     evidence = (
@@ -39,6 +47,10 @@ def bias_report(
             "collections to the distribution map, which corrects for them."
         )
     page = Page("Collection-bias test", verdict, run.notes)
+    page.paragraph(
+        f"{which_model(run.study)} The one model is that of the collection cells, taken together "
+        "as if they were a species."
+    )
     page.heading("Null distribution")
     figure = histograms({"area": (result.nulls.deciding, result.critical)}, result.auc, 5.5)
     page.figure(
@@ -46,7 +58,7 @@ def bias_report(
         "The AUCs of random sets, their critical value (dotted), "
         "and the AUC of the collection cells (red).",
     )
-    add_collection_map(page, collection_map)
+    add_area_map(page, run, area)
     page.heading("Bias by predictor")
     page.paragraph(
         "The collection cells against the whole area, the most different first. "
@@ -55,12 +67,20 @@ def bias_report(
     )
     page.table(
         ["Predictor", "Shift of the mean", "Distance", "Share of the range sampled"],
-        sorted(by_predictor, key=lambda row: -row[2]),
+        [(*row[:3], percent(row[3])) for row in sorted(by_predictor, key=lambda row: -row[2])],
     )
     tested = "All" if len(result.tested) == cells else f"A random {len(result.tested):,} of the"
-    methods = (
-        f"{tested} {cells:,} collection cells were modelled as one species, "
-        "and the training AUC was tested. "
-        f"{model_sentences(run)} {null_sentences(replicates, alpha, ['area'])}"
+    features = f"{feature_words(run.study.method.describe(len(result.tested)))} features"
+    workflow = (
+        f"{tested} {cells:,} collection cells were modelled as one species, with {features}, and "
+        f"the training AUC was tested. {null_sentences(replicates, alpha, ['area'])}"
     )
-    return page.finish(methods, cited_in(methods))
+    answers = {
+        "Model objective": "Inference: whether collecting was biased in the environment.",
+        "Focal taxon": odmap.for_the_author("the target group"),
+        "Workflow": workflow,
+        "Biodiversity data": collection_sentence(run),
+        "Model settings": f"The model had {features}. The random seed was {run.study.method.seed}.",
+        "Performance statistics": evidence,
+    }
+    return odmap.finish(page, run, (), f"{model_sentences(run)} {workflow}", answers)

@@ -7,8 +7,11 @@ from collections.abc import Sequence
 from ..core.models.study import OK
 from ..core.nulltests.critical_curve import CurvePoint
 from ..core.nulltests.species import SpeciesResult
-from .methods import Run, cited_in, model_sentences, null_sentences, which_model
+from . import odmap
+from .data_words import listed
+from .methods import Run, model_sentences, null_sentences, which_model
 from .null_figures import add_verdicts, by_cells
+from .nullmodel import q_sentences
 from .page import Page
 
 
@@ -21,8 +24,12 @@ def curve_report(
     verdicts: Sequence[SpeciesResult],
 ) -> str:
     """The whole page."""
-    page = Page("Null AUC curve", _verdict(nulls[-1], curve, verdicts), run.notes)
-    page.paragraph(which_model(run.study))
+    verdict = _verdict(nulls[-1], curve, verdicts, replicates, alpha)
+    page = Page("Null AUC curve", verdict, run.notes)
+    page.paragraph(
+        f"{which_model(run.study)} The critical values hold only for models that were fitted in "
+        "that way, on the same layers."
+    )
     page.heading("Critical AUC by number of cells")
     caption = (
         "Dashes are the critical values, "
@@ -36,28 +43,42 @@ def curve_report(
     critical = {(point.cells, point.null): point.critical for point in curve}
     sizes = {point.cells: point.features for point in curve}
     page.table(
-        ["Cells", "Features", *nulls],
+        ["Cells", "Features", *(f"Critical AUC: {null}" for null in nulls)],
         [(*size, *(critical[size[0], null] for null in nulls)) for size in sizes.items()],
     )
-    methods = (
+    workflow = (
         f"Critical training AUCs were found for {len(sizes)} "
         f"numbers of cells from {min(sizes)} to {max(sizes)}. "
-        f"{model_sentences(run)} {null_sentences(replicates, alpha, nulls)} "
+        f"{null_sentences(replicates, alpha, nulls)} "
         "For each choice of feature classes, a polynomial of at most "
         "second degree in the logarithm of the number of cells was fitted by least squares."
     )
     if verdicts:
-        methods += f" Fitted models were judged against '{nulls[-1]}' sets of their own size."
-    return page.finish(methods, cited_in(methods))
+        workflow += f" Fitted models were judged against '{nulls[-1]}' sets of their own size."
+    taxon = odmap.for_the_author("the species that the curve is used for")
+    answers = {
+        "Model objective": "Inference: the AUC that a model must exceed to beat chance.",
+        "Focal taxon": f"{listed((model.name for model in verdicts), 10)}." if verdicts else taxon,
+        "Workflow": workflow,
+        "Performance statistics": verdict,
+    }
+    return odmap.finish(page, run, (), f"{model_sentences(run)} {workflow}", answers)
 
 
-def _verdict(null: str, curve: Sequence[CurvePoint], verdicts: Sequence[SpeciesResult]) -> str:
+def _verdict(
+    null: str,
+    curve: Sequence[CurvePoint],
+    verdicts: Sequence[SpeciesResult],
+    replicates: int,
+    alpha: float,
+) -> str:
     if verdicts:
-        tested = sum(model.status == OK for model in verdicts)
+        tested = [model for model in verdicts if model.status == OK]
         significant = sum(bool(model.significant) for model in verdicts)
         return (
-            f"{significant:,} of the {tested:,} models judged "
-            f"are significantly better than the '{null}' null. "
+            f"{significant:,} of the {len(tested):,} models judged "
+            f"are significantly better than the '{null}' null (p ≤ {alpha:g}). "
+            f"{q_sentences(tested, replicates, alpha) if len(tested) > 1 else ''} "
             "This holds only if they were fitted with the layers and settings given below."
         )
     known = [point for point in curve if point.null == null and point.sets]

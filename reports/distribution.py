@@ -2,193 +2,234 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
-from ..core.models.distribution import ROC_SHARES, Protocol
-from ..core.models.species import Regression, SpeciesModel, auc_by_area
-from ..layers.output.styles import sequential
-from .drawing import Picture, label, map_figure, plots, png
-from .methods import Run, cited_in, model_sentences, which_model
+from ..core.models.distribution import Distribution, Protocol
+from ..core.models.libraries import TREE_ENGINES
+from ..core.models.species import SpeciesModel, auc_by_area
+from . import model_figures as figures
+from . import odmap
+from .collinearity import add_correlated_pairs
+from .data_words import Modelled
+from .mapped import THRESHOLD_WORDS, Mapped, MapResults, Scenario
+from .methods import Run, fold_words, model_sentences, tuning_sentence, which_model
 from .page import Page, percent
+from .species_section import add_species, novelty_map
+from .species_tables import add_left_out, add_species_table
 
-DETAILED_SPECIES = 24
-SPECIES_PER_TABLE = 6
-THRESHOLD_WORDS = {
-    "min_presence": "minimum training presence",
-    "p10_presence": "10th percentile training presence",
-    "max_sss": "maximum sensitivity plus specificity",
-}
-
-
-@dataclass(frozen=True)
-class MapSettings:
-    """How the species were mapped."""
-
-    protocol: Protocol
-    threshold: str
-    is_projected: bool
+IMPORTANCE = (
+    "A predictor's importance is the fall in training AUC when it is permuted, as a percentage of "
+    "all such falls."
+)
+JACKKNIFE = "For the jackknife, each model was refitted without each predictor and with it alone."
+NOVELTY = (
+    "Cells were called novel if MESS (Elith et al. 2010) or PURV (Engler & Rödder 2012) put them "
+    "outside a model's background. They were not masked."
+)
 
 
-def distribution_report(
-    run: Run,
-    settings: MapSettings,
-    species: Sequence[SpeciesModel],
-    present_shares: Mapping[str, float],
-    pictures: Sequence[Picture],
-) -> str:
+def distribution_report(run: Run, results: MapResults) -> str:
     """The whole page."""
-    protocol, fitted = settings.protocol, [model for model in species if model.distribution]
-    what = f"{len(fitted):,} species were mapped."
-    if len(fitted) == 1:
-        what = (
-            f"{fitted[0].name} has a training AUC of {fitted[0].summary['auc']:.3f}, "
-            "and is predicted present "
-            f"in {percent(present_shares[fitted[0].name])} of the mapped cells."
-        )
-    page = Page(
-        "Distribution map",
-        f"{what} {which_model(run.study)} "
-        "A high AUC alone does not show that a model beats chance: "
-        "the null-model AUC test does.",
-        run.notes,
+    fitted, scenario = results.fitted, results.scenario
+    models = {one.name: one.distribution for one in fitted if one.distribution}
+    title = (
+        f"Distribution map, projected onto '{scenario.name}'" if scenario else "Distribution map"
     )
-    page.heading("Models")
-    rows = [
-        (
-            model.name,
-            model.cells,
-            model.distribution.settings.features if model.distribution else None,
-            model.summary["auc"],
-            model.summary["test_auc"],
-            present_shares[model.name],
-        )
-        for model in fitted
-    ]
-    page.table(
-        ["Species", "Cells", "Features", "Training AUC", "Test AUC", "Share predicted present"],
-        rows,
-    )
-    if untested := [(model.name, model.status) for model in species if not model.distribution]:
-        page.heading("Species without a map")
-        page.table(["Species", "Reason"], untested)
-    if line := auc_by_area(fitted):
-        page.heading("AUC against predicted area")
-        page.figure(*_auc_by_area(fitted, line))
-
-    detailed = fitted[:DETAILED_SPECIES]
-    page.heading("Performance, importance and thresholds")
-    if len(detailed) < len(fitted):
-        page.paragraph(
-            f"From here on the first {DETAILED_SPECIES} species are shown. "
-            "The table outputs have all of them."
-        )
-    for start in range(0, len(detailed), SPECIES_PER_TABLE):
-        _add_table_one(page, run, detailed[start : start + SPECIES_PER_TABLE])
-    page.heading("Maps")
-    page.gallery(_map(run, protocol, model, picture) for model, picture in zip(detailed, pictures))
-    page.heading("ROC and response curves")
+    page = Page(title, _verdict(results), run.notes)
     page.paragraph(
-        "Each response varies one of the most important predictors, "
-        "and holds the others at the presences' mean."
+        f"{which_model(run.study)} A high AUC alone does not show that a model beats chance: the "
+        "null-model AUC test does."
     )
-    for model in detailed:
-        run.heartbeat()
-        page.figure(_curves(run, protocol, model), model.name)
-    methods = _methods(run, settings)
-    return page.finish(methods, cited_in(methods))
+    add_correlated_pairs(page, run.correlated)
+    _add_models(page, run, results, models)
+    if len(fitted) > 1:
+        _add_overview(page, results, list(models.values()))
+    if advice := _advice(run, results):
+        page.paragraph(advice)
+    for name in results.records:
+        add_species(page, run, results, name, models[name])
+    unmapped = ((one.name, one.status) for one in results.species if not one.distribution)
+    add_left_out(page, "Species without a map", unmapped)
+
+    species = [Modelled(one.name, one.cells, models[one.name].settings) for one in fitted]
+    text = f"{model_sentences(run, species)} {_methods(results)}"
+    return odmap.finish(page, run, species, text, _protocol_answers(run, results))
 
 
-def _add_table_one(page: Page, run: Run, species: Sequence[SpeciesModel]) -> None:
-    """Table 1 of Engler & Rödder (2012)."""
-    importance = np.transpose(
-        [model.distribution.importance for model in species if model.distribution]
-    )
-    rows = [
-        [title, *(model.summary[key] for model in species)]
-        for key, title in (("auc", "Training AUC"), ("test_auc", "Test AUC"))
-    ]
-    rows += [
-        [f"Importance of {name} (%)", *(f"{value:.1f}" for value in values)]
-        for name, values in zip(run.study.background.names, importance)
-    ]
-    rows += [
-        [f"Threshold: {title}", *(model.summary[key] for model in species)]
-        for key, title in THRESHOLD_WORDS.items()
-    ]
-    page.table(["", *(model.name for model in species)], rows)
-
-
-def _map(
-    run: Run, protocol: Protocol, species: SpeciesModel, picture: Picture
-) -> tuple[bytes, str]:
-    run.heartbeat()
-    highest = float(np.nan_to_num(picture.image).max()) if protocol.form == "raw" else 1
-    caption = (
-        f"{species.name}: {protocol.form} suitability, from 0 (purple) to {highest:.2g} (yellow)."
-    )
-    return map_figure(picture, sequential(0, highest), width=3.8, legend=False), caption
-
-
-def _curves(run: Run, protocol: Protocol, species: SpeciesModel) -> bytes:
-    roc, *others = plots(1.8, 1.9, 1 + len(species.responses), (0.55, 0.45, 0.08, 0.1))
-    roc.plot([0, 1], [0, 1], color="#bbb", linewidth=1)
-    for curve, name in zip(
-        species.distribution.roc if species.distribution else [], ("training", "test")
-    ):
-        if np.isfinite(curve).all():
-            roc.plot(ROC_SHARES, curve, label=name)
-    roc.locator_params(nbins=3)
-    roc.legend(frameon=False, fontsize=7, loc="lower right", handlelength=1)
-    label(roc, "share of background", "sensitivity")
-    for axes, response in zip(others, species.responses):
-        draw = axes.bar if response.predictor in run.study.background.classes else axes.plot
-        draw(response.levels, response.prediction, color="#1b7f3b")
-        axes.set_ylim(0, None if protocol.form == "raw" else 1.02)
-        axes.locator_params(nbins=3)
-        label(
-            axes,
-            run.study.background.names[response.predictor][-24:],
-            "suitability" if axes is others[0] else "",
+def _verdict(results: MapResults) -> str:
+    fitted, today, scenario = results.fitted, results.today, results.scenario
+    subject = f"{fitted[0].name} is"
+    if len(fitted) > 1:
+        subject = f"{len(fitted):,} species were mapped. The median species is"
+    text = f"{subject} predicted present in {_median_share(today)} of the study area"
+    if scenario:
+        text += (
+            f" today, and in {_median_share(scenario.mapped)} of the cells of the scenario "
+            f"'{scenario.name}'. {_novel_shares(results, scenario)}"
         )
-    return png(roc)
+        if (scenario.mapped.ground.extent, scenario.mapped.cells) != (
+            today.ground.extent,
+            today.cells,
+        ):
+            text += (
+                f" The scenario has {scenario.mapped.cells:,} cells and the study area "
+                f"{today.cells:,}. Where they cover different ground, the two shares do not "
+                "measure a change of range."
+            )
+    return f"{text if scenario else text + '.'} {_performance(fitted)}"
 
 
-def _auc_by_area(species: Sequence[SpeciesModel], line: Regression) -> tuple[bytes, str]:
-    area, auc = np.array(
-        [(100 * model.summary["max_sss_area"], model.summary["auc"]) for model in species]
-    ).T
-    (axes,) = plots(5.5, 3.4)
-    axes.plot(area, auc, "o", markersize=4)
-    axes.plot(np.sort(area), line.intercept + line.slope * np.sort(area), color="#46525e")
-    label(axes, "background predicted present (%)", "training AUC")
-    caption = (
-        f"AUC = {line.intercept:.3f} {line.slope:+.4f} x area "
-        f"(R² = {line.r_squared:.2f}, {len(auc)} species), "
-        "with the area at the maximum of sensitivity "
-        "plus specificity. A widespread species cannot reach a high AUC, "
-        "so no fixed AUC marks a good model."
+def _median_share(mapped: Mapped) -> str:
+    return percent(float(np.median(list(mapped.present_shares.values()))))
+
+
+def _novel_shares(results: MapResults, scenario: Scenario) -> str:
+    novelty = list(scenario.mapped.novelty.values())
+    if len(results.fitted) == 1:
+        whose, of_range = "its model", novelty[0].share_of_range
+        whose += f", and they hold {percent(of_range)} of the projected range" if of_range else ""
+    elif scenario.one_novelty:
+        whose = "the models"
+    else:
+        whose = f"the models of the {len(novelty)} species that are shown below"
+    text = f"Of that scenario's cells, {_span(one.share for one in novelty)} are novel to {whose}."
+    if any(shares := [one.share for one in results.today.novelty.values()]):
+        text += (
+            f" The background is only part of the study area, so {_span(shares)} are novel today."
+        )
+    return text
+
+
+def _span(shares: Iterable[float]) -> str:
+    ordered = sorted(shares)
+    return " to ".join(dict.fromkeys(map(percent, (ordered[0], ordered[-1]))))
+
+
+def _performance(fitted: Sequence[SpeciesModel]) -> str:
+    median = "median " if len(fitted) > 1 else ""
+    text = f"The {median}training AUC is {np.median([one.summary['auc'] for one in fitted]):.3f}"
+    tested = [auc for one in fitted if np.isfinite(auc := one.summary["test_auc"])]
+    return f"{text}, and the {median}test AUC {np.median(tested):.3f}." if tested else f"{text}."
+
+
+def _add_models(page: Page, run: Run, results: MapResults, models: dict[str, Distribution]) -> None:
+    method, scenario = run.study.method, results.scenario
+    maps = {"Present today" if scenario else "Present": results.today}
+    maps |= {f"Present in '{scenario.name}'": scenario.mapped} if scenario else {}
+
+    def row(species: SpeciesModel) -> list[Any]:
+        model = models[species.name]
+        settings, first = model.settings, model.importance.argmax()
+        return [
+            species.name,
+            run.records[species.name],
+            species.cells,
+            settings.features,
+            f"{settings.regularization:g}" if method.tuning else None,
+            *(model.summary[key] for key in ("auc", "test_auc", results.threshold)),
+            *(percent(mapped.present_shares[species.name]) for mapped in maps.values()),
+            model.names[first] if model.importance[first] else None,
+        ]
+
+    header = ["Species", "Records", "Cells", "Features", "Multiplier", "Training AUC", "Test AUC"]
+    page.heading("Models" if len(models) > 1 else "Model")
+    page.paragraph(
+        "A species counts as present where its suitability reaches the threshold of "
+        f"{THRESHOLD_WORDS[results.threshold]}. The shares are of the cells with data."
     )
-    return png(axes), caption
+    add_species_table(
+        page, [*header, "Threshold", *maps, "Most important predictor"], map(row, results.fitted)
+    )
 
 
-def _methods(run: Run, settings: MapSettings) -> str:
-    protocol, text = settings.protocol, model_sentences(run)
+def _add_overview(page: Page, results: MapResults, models: Sequence[Distribution]) -> None:
+    mean = dict(zip(models[0].names, np.mean([model.importance for model in models], axis=0)))
+    caption = f"The predictors' importance, on average over the {len(models):,} species."
+    gallery = [(figures.importance_bars(mean, "mean importance"), caption)]
+    if line := auc_by_area(results.fitted):
+        gallery.append(figures.auc_by_area(results.fitted, line))
+    if (scenario := results.scenario) and scenario.one_novelty:
+        gallery.append(novelty_map(next(iter(scenario.mapped.novelty.values())), scenario.name))
+    page.heading("All species together")
+    page.gallery(gallery, large=True)
+
+
+def _advice(run: Run, results: MapResults) -> str:
+    sentences, shown = [], len(results.records)
+    if shown < len(results.fitted):
+        sentences.append(f"The {shown} species with the most cells follow.")
+    if shown > 1:
+        sentences.append("For all the figures of one species, name it alone in SPECIES.")
+    if next(iter(results.responses.values()))[0].alone is None:
+        sentences.append("Ask for RESPONSES to add the curve of each predictor alone.")
+    if not results.jackknives:
+        sentences.append("Ask for JACKKNIFE to add the gain with and without each predictor.")
+    elif run.study.method.engine in TREE_ENGINES:
+        sentences.append(
+            "Trees gain from any predictor by fitting noise, so set TEST_PERCENT and read their "
+            "jackknife by its test AUCs."
+        )
+    return " ".join(sentences)
+
+
+def _splits(protocol: Protocol) -> str:
     held_out = f"random {protocol.test_percent:g}% of the cells"
     if protocol.runs > 1:
-        text += (
-            f" Results are means over {protocol.runs} runs, "
-            f"each with a {held_out} held out for testing."
+        return (
+            f"Results are means over {protocol.runs} runs, each with a {held_out} held out for "
+            "testing."
         )
-    elif protocol.test_percent:
-        text += f" A {held_out} were held out for testing."
-    text += f" Suitability is on the {protocol.form} scale"
-    if settings.is_projected:
-        text += ", and was projected with predictors and features clamped to their training ranges"
+    return f"A {held_out} were held out for testing." if protocol.test_percent else ""
+
+
+def _transfer(scenario: Scenario) -> str:
+    ground = scenario.mapped.ground
     return (
-        f"{text}. Presence was predicted from the threshold of "
-        f"{THRESHOLD_WORDS[settings.threshold]}. A predictor's importance is the fall in training "
-        "AUC when it is permuted, as a percentage of all such falls."
+        f"The models were projected onto the scenario '{scenario.name}' ({scenario.mapped.cells:,} "
+        f"cells within {ground.extent}, at {ground.resolution}), with predictors and features "
+        "clamped to their training ranges."
     )
+
+
+def _threshold(results: MapResults) -> str:
+    return f"Presence was predicted from the threshold of {THRESHOLD_WORDS[results.threshold]}."
+
+
+def _methods(results: MapResults) -> str:
+    sentences = [_splits(results.protocol), f"Suitability is on the {results.protocol.form} scale."]
+    sentences += [_threshold(results), IMPORTANCE, JACKKNIFE if results.jackknives else ""]
+    sentences += [_transfer(results.scenario), NOVELTY] if results.scenario else []
+    return " ".join(filter(None, sentences))
+
+
+def _protocol_answers(run: Run, results: MapResults) -> dict[str, str]:
+    method, protocol, scenario = run.study.method, results.protocol, results.scenario
+    steps = "Each species' model was fitted, mapped and cut at a threshold"
+    spread = f"The standard deviation over {protocol.runs} runs." if protocol.runs > 1 else ""
+    answers = {
+        "Model objective": "Forecast and transfer." if scenario else "Mapping and interpolation.",
+        "Workflow": f"{steps}, and projected onto a scenario." if scenario else f"{steps}.",
+        "Model estimates": f"{IMPORTANCE} {JACKKNIFE if results.jackknives else ''}",
+        "Threshold selection": _threshold(results),
+        "Performance statistics": _performance(results.fitted),
+        "Plausibility check": "Maps and response curves were drawn.",
+        "Prediction output": f"Suitability on the {protocol.form} scale, and predicted presence.",
+        "Uncertainty quantification": spread or odmap.NONE,
+    }
+    if protocol.test_percent:
+        folds = (
+            f" Tuning used {fold_words(method)} of the rest."
+            if method.validates and tuning_sentence(method)
+            else ""
+        )
+        answers["Data partitioning"] = _splits(protocol) + folds
+    if scenario:
+        question = odmap.for_the_author("its source, period, climate model and pathway")
+        answers["Transfer data"] = f"{_transfer(scenario)} {question}"
+        answers["Uncertainty quantification"] = (
+            f"{spread} {NOVELTY} {_novel_shares(results, scenario)}"
+        )
+    return answers

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import configparser
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..core.models.collinearity import CorrelatedPair
+from ..core.models.fitted_sets import Settings
 from ..core.models.libraries import TREE_ENGINES
 from ..core.models.maxent.rules import CLASS_NAMES, HINGE_FROM, QUADRATIC_FROM, feature_letters
 from ..core.models.procedure import MAXENT_ENGINES, Method
 from ..core.models.study import Study
 from ..core.models.tuning import Tuning
 from ..core.nulltests.nulls import NULLS
-from ..core.sampling.folds import BLOCKS_FROM, FOLDS
+from ..core.sampling.folds import BLOCKS_FROM, FOLDS, fold_kind
+from .data_words import Ground, Modelled, in_natural_order, listed, sample_size, taxa
 
 REFERENCES = {
     "Kass et al. 2021": (
@@ -81,6 +85,10 @@ REFERENCES = {
         "I extrapolate my species distribution model? Exploring Shape, a novel method. Ecography "
         "2024: e06992."
     ),
+    "Zurell et al. 2020": (
+        "Zurell, D. et al. (2020) A standard protocol for reporting species distribution models. "
+        "Ecography 43: 1261-1277."
+    ),
 }
 LIBRARY_WORDS = {
     "logistic": "logistic regression on linear and quadratic terms",
@@ -115,6 +123,12 @@ class Run:
     """The cells of the `area`, and of any `collections` and `effort`."""
     by_area: bool
     """Whether the cells of the area count by their ground area."""
+    ground: Ground
+    records: Mapping[str, int]
+    """By species, the records that lie on cells of the study area."""
+    collection_records: int
+    """0 if the collections are a raster, or are not given."""
+    correlated: Sequence[CorrelatedPair]
     notes: Sequence[str]
     heartbeat: Callable[[], None]
 
@@ -143,30 +157,101 @@ def which_model(study: Study) -> str:
         traits.append(f"fitted within {study.buffers.km:g} km of each species")
     if method.keep_predictors:
         traits.append(f"reduced to at most {method.keep_predictors} predictors")
-    traits.append(f"tuned by {RULE_WORDS[method.tuning.rule]}" if method.tuning else "not tuned")
-    return f"The models are {', '.join(traits[:-1])} and {traits[-1]}."
+    tuning = _tuning_of(method)
+    traits.append(f"tuned by {RULE_WORDS[tuning.rule]}" if tuning else "not tuned")
+    engine = LIBRARY_WORDS.get(method.engine, "Maxent")
+    return f"This report describes models fitted with {engine}: {listed(traits)}."
 
 
-def model_sentences(run: Run) -> str:
-    """The method, the predictors, the background and the seed."""
-    prepared, method = run.study.background, run.study.method
-    used = sorted(
-        f"{prepared.names[i]} (categorical)" if i in prepared.classes else prepared.names[i]
-        for i in prepared.columns
+def _tuning_of(method: Method) -> Tuning | None:
+    """Trees have nothing to tune."""
+    return None if method.engine in TREE_ENGINES else method.tuning
+
+
+def model_sentences(run: Run, species: Sequence[Modelled] = ()) -> str:
+    """The data, the method, the predictors, the background and the seed."""
+    method, ground, sentences = run.study.method, run.ground, []
+    if species:
+        sentences.append(f"We modelled {taxa(species)} from {sample_size(species, run.records)}.")
+    sentences.append(
+        f"The study area had {run.area_cells:,} cells within {ground.extent}, at a resolution of "
+        f"{ground.resolution}."
     )
-    sentences = [
+    sentences += [
+        collection_sentence(run),
         f"Models were fitted in {software()} with {engine_words(method)}.",
-        f"The predictors were {', '.join(used)}.",
+        f"The predictors were {predictor_names(run.study)}.",
         f"Presences counted once per cell, and the background was {background_words(run)}.",
+        selection_sentence(method),
+        tuning_sentence(method, species),
     ]
-    if method.keep_predictors:
-        sentences.append(
-            "The predictor with the least permutation importance was dropped and the model "
-            f"refitted, until {method.keep_predictors} were left."
+    if method.tuning or method.keep_predictors or method.features.strip().lower() == "auto":
+        sentences.append(settings_sentence(method, species))
+    return " ".join(filter(None, [*sentences, f"The random seed was {method.seed}."]))
+
+
+def collection_sentence(run: Run) -> str:
+    """Where collectors went, if that is known."""
+    if "collections" not in run.pool_sizes:
+        return ""
+    source = "a raster of collecting effort"
+    if run.collection_records:
+        source = f"{run.collection_records:,} records of the target group"
+    source += " and the species' own records" if run.records else ""
+    return f"The {run.pool_sizes['collections']:,} collection cells came from {source}."
+
+
+def predictor_names(study: Study) -> str:
+    """Those that the models could use."""
+    names, classes = study.background.names, study.background.classes
+    return listed(
+        in_natural_order(
+            f"{names[i]} (categorical)" if i in classes else names[i]
+            for i in study.background.columns
         )
-    if method.tuning and method.engine not in TREE_ENGINES:
-        sentences.append(tuning_sentence(method, method.tuning))
-    return " ".join([*sentences, f"The random seed was {method.seed}."])
+    )
+
+
+def kept_predictors(run: Run, settings: Settings) -> str | None:
+    """Those of one model, for a table. None if every model has them all."""
+    kept = ", ".join(in_natural_order(settings.predictors))
+    return kept if run.study.method.keep_predictors else None
+
+
+def selection_sentence(method: Method) -> str:
+    """How predictors were selected, if they were."""
+    if not method.keep_predictors:
+        return ""
+    return (
+        "The predictor with the least permutation importance was dropped and the model refitted, "
+        f"until {method.keep_predictors} were left."
+    )
+
+
+def settings_sentence(method: Method, species: Sequence[Modelled]) -> str:
+    """What the rules and the tuning came to for these species."""
+    chosen = [one.settings for one in species if one.settings]
+    if len(chosen) == 1:
+        (settings,), parts = chosen, []
+        if method.engine in MAXENT_ENGINES:
+            parts.append(f"{feature_words(settings.features)} features")
+        if method.engine not in TREE_ENGINES:
+            parts.append(f"a multiplier of {settings.regularization:g}")
+        if method.keep_predictors:
+            parts.append(f"the predictors {listed(in_natural_order(settings.predictors))}")
+        return f"The model had {', with '.join(parts)}." if parts else ""
+    if not chosen or method.engine not in MAXENT_ENGINES:
+        return ""
+    counts = Counter(settings.features for settings in chosen).most_common()
+    features = "; ".join(f"{feature_words(letters)} for {n:,} species" for letters, n in counts)
+    multipliers = sorted(settings.regularization for settings in chosen)
+    span = " to ".join(dict.fromkeys(f"{multipliers[end]:g}" for end in (0, -1)))
+    return f"The features were {features}. The multiplier was {span}."
+
+
+def feature_words(letters: str) -> str:
+    """The names of some feature classes."""
+    return listed(CLASS_NAMES[letter] for letter in letters)
 
 
 def engine_words(method: Method) -> str:
@@ -180,8 +265,7 @@ def engine_words(method: Method) -> str:
     words = f"Maxent (Phillips et al. 2006; {program})"
     if not is_fixed:
         return words
-    features = ", ".join(CLASS_NAMES[letter] for letter in feature_letters(method.features, 1))
-    features += " features"
+    features = f"{feature_words(feature_letters(method.features, 1))} features"
     if method.features.strip().lower() == "auto":
         features += (
             f", adding quadratic ones from {QUADRATIC_FROM} cells and hinges from {HINGE_FROM}"
@@ -209,20 +293,24 @@ def background_words(run: Run) -> str:
     return f"{sample} {size:,} {cells}{weights}"
 
 
-def fold_words(method: Method) -> str:
+def fold_words(method: Method, species: Sequence[Modelled] = ()) -> str:
     """How cells were withheld."""
-    words = FOLD_WORDS[method.folds]
-    if method.folds in ("random", "jackknife"):
+    kinds = {fold_kind(method.folds, one.cells) for one in species}
+    kind = kinds.pop() if len(kinds) == 1 else method.folds
+    words = FOLD_WORDS[kind]
+    if kind in ("random", "jackknife"):
         return words
     return f"{words}, with a spatial fold's background withheld along with its presences"
 
 
-def tuning_sentence(method: Method, tuning: Tuning) -> str:
-    """The candidates and the rule."""
+def tuning_sentence(method: Method, species: Sequence[Modelled] = ()) -> str:
+    """The candidates and the rule, if there was tuning."""
+    if not (tuning := _tuning_of(method)):
+        return ""
     grid = f"the multipliers {', '.join(f'{value:g}' for value in tuning.multipliers)}"
     if method.engine in MAXENT_ENGINES:
-        grid = f"the feature classes {', '.join(tuning.features).upper()} and {grid}"
-    folds = f", on {fold_words(method)}" if method.validates else ""
+        grid = f"the feature classes {', '.join(tuning.features)} and {grid}"
+    folds = f", on {fold_words(method, species)}" if method.validates else ""
     return (
         f"Each model was tuned over {grid}, and the candidate with {RULE_WORDS[tuning.rule]} was "
         f"chosen (after Kass et al. 2021){folds}."

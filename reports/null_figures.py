@@ -14,7 +14,10 @@ from ..core.nulltests.critical_curve import CurvePoint, segments
 from ..core.nulltests.nulls import NULLS
 from ..core.nulltests.species import SpeciesResult
 from .drawing import Picture, label, map_figure, plots, png
+from .methods import Run
+from .model_figures import legend_above
 from .page import Page
+from .species_tables import add_left_out, add_species_table
 
 NULL_COLOURS = dict(zip(NULLS, ("#8a949e", "#e69f00", "#0072b2", "#009e73")))
 OBSERVED = "#c1121f"
@@ -39,7 +42,7 @@ def histograms(
     axes.axvline(observed, color=OBSERVED, linewidth=2)
     axes.set_ylim(bottom=0)
     label(axes, title, "random sets")
-    _legend_above(axes, len(nulls))
+    legend_above(axes)
     return png(axes)
 
 
@@ -52,7 +55,7 @@ def distances(observed: Floats, drawn: Floats) -> bytes:
     axes.plot(middle, shares, color=NULL_COLOURS["spatial"], label="null sets")
     axes.plot(np.quantile(observed, shares), shares, color=OBSERVED, label="species")
     label(axes, "distance between cells (km)", "share of pairs")
-    _legend_above(axes, 2)
+    legend_above(axes)
     return png(axes)
 
 
@@ -104,12 +107,18 @@ def by_cells(
     return png(axes)
 
 
-def add_collection_map(page: Page, picture: Picture | None) -> None:
-    """Figure 3, if there are collections."""
-    if picture:
-        page.heading("Where collectors went")
-        ramp = [(0, "#d9dfe4", "study area"), (1, "#14508f", "collection cells")]
-        page.figure(map_figure(picture, ramp), "The cells with at least one collection.")
+def add_area_map(page: Page, run: Run, picture: Picture, records: Floats | None = None) -> None:
+    """Figure 3: any collection cells, and the (cells, 2) x and y of one species' cells."""
+    ramp, captions = [(0, "#d9dfe4", "study area")], []
+    if cells := run.pool_sizes.get("collections"):
+        ramp.append((1, "#14508f", "collection cells"))
+        captions.append(f"The {cells:,} cells with at least one collection.")
+    if records is not None:
+        captions.append(f"The white dots are the species' {len(records):,} cells.")
+    if captions:
+        page.heading("Where collectors went" if cells else "Where the records are")
+        figure = map_figure(picture, ramp, legend_inches=1.5, records=records)
+        page.figure(figure, " ".join(captions))
 
 
 def add_verdicts(
@@ -128,33 +137,30 @@ def add_verdicts(
     def row(result: SpeciesResult) -> list[Any]:
         cells: list[Any] = [result.name, result.verdict, result.cells, result.statistic]
         cells += [result.nulls[null].critical if null in result.nulls else None for null in nulls]
-        cells += [result.p_value, result.q_value]
+        cells += [result.p_value, result.q_value if len(results) > 1 else None]
         against = result.nulls[result.decided_by].comparisons if result.decided_by else {}
         for measure in extras:
             cells += [result.observed[measure], against[measure].p_value if against else None]
         return cells
 
     if fitted := [result for result in results if result.observed]:
-        page.heading("Verdicts")
+        page.heading("Verdicts" if len(results) > 1 else "Verdict")
         page.paragraph(
             f"The {statistic.title} must exceed the critical value to be significant. "
-            f"p is against the '{nulls[-1]}' null, which decides. "
-            "q is the false discovery rate over the species of this run."
+            f"p is against the '{nulls[-1]}' null, which decides."
+            + (" q is the false discovery rate over this run's species." if results[1:] else "")
         )
-        page.table(header, map(row, sorted(fitted, key=lambda result: result.p_value or 1)))
-    if untested := [(result.name, result.status) for result in results if result.status != OK]:
-        page.heading("Species without a verdict")
-        page.table(["Species", "Reason"], untested)
+        add_species_table(page, header, map(row, by_significance(fitted)))
+    untested = ((result.name, result.status) for result in results if result.status != OK)
+    add_left_out(page, "Species without a verdict", untested)
 
 
-def _legend_above(axes: Any, entries: int) -> None:
-    axes.legend(
-        loc="lower left",
-        bbox_to_anchor=(-0.05, 1),
-        ncol=entries,
-        frameon=False,
-        fontsize=8,
-        handlelength=1,
-        columnspacing=1,
-        borderaxespad=0,
-    )
+def by_significance(results: Sequence[SpeciesResult]) -> list[SpeciesResult]:
+    """The lowest p first, and among equals the one that is furthest above its critical value."""
+
+    def rank(result: SpeciesResult) -> tuple[float, float]:
+        if result.p_value is None or not result.decided_by:
+            return np.inf, 0
+        return result.p_value, result.nulls[result.decided_by].critical - (result.statistic or 0)
+
+    return sorted(results, key=rank)

@@ -24,6 +24,7 @@ th, td { padding: .2rem .6rem; border-bottom: 1px solid #e3e8ec; text-align: lef
 th { border-bottom: 2px solid #aab4be; vertical-align: bottom; }
 .number { text-align: right; }
 .gallery { display: grid; grid-template-columns: repeat(auto-fill, minmax(20rem, 1fr)); }
+.large { grid-template-columns: repeat(auto-fill, minmax(min(26rem, 100%), 1fr)); }
 td { vertical-align: top; overflow-wrap: normal; }
 .marked td { background: #e6f1f9; }
 .marked td:first-child { box-shadow: inset 4px 0 #0072b2; font-weight: 600; }
@@ -90,9 +91,9 @@ class Page:
         image = f'<img src="{source}" width="{width}" alt="{escape(caption)}">'
         self._parts.append(f"<figure>{image}{tag('figcaption', caption)}</figure>")
 
-    def gallery(self, figures: Iterable[tuple[bytes, str]]) -> None:
-        """Add small pictures side by side."""
-        self._parts.append('<div class="gallery">')
+    def gallery(self, figures: Iterable[tuple[bytes, str]], *, large: bool = False) -> None:
+        """Add pictures side by side: three to a row, or two `large` ones."""
+        self._parts.append(f"<div{_class('gallery large' if large else 'gallery')}>")
         for png, caption in figures:
             self.figure(png, caption)
         self._parts.append("</div>")

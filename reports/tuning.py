@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,20 +10,42 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.models.comparison import Candidate, SpeciesTuning
+from . import odmap
+from .collinearity import add_correlated_pairs
+from .data_words import Modelled
 from .drawing import Picture, label, plots, png
-from .methods import RULE_WORDS, Run, cited_in, fold_words, model_sentences, which_model
+from .methods import (
+    RULE_WORDS,
+    Run,
+    fold_words,
+    kept_predictors,
+    model_sentences,
+    tuning_sentence,
+    which_model,
+)
 from .page import Page
+from .species_tables import add_left_out, add_species_table
 
-PICTURED_SPECIES = 12
+PICTURED_SPECIES = 6
 MEASURES = {
     "validation_auc": "validation AUC",
-    "auc_difference": "AUC difference",
     "boyce": "Boyce index",
+    "auc_difference": "AUC difference",
     "omission_p10": "omission at 10%",
     "omission_min": "omission at minimum",
     "delta_aicc": "ΔAICc",
 }
-PANELS = 3
+HEADER = ["Features", "Multiplier", "Training AUC"]
+HEADER += [title[0].upper() + title[1:] for title in MEASURES.values()]
+MEASURE_ROWS = {
+    ("validation_auc", "boyce", "auc_difference"): (
+        "The ring marks the chosen model. A higher AUC and Boyce index are better. The difference "
+        "between training and validation AUC grows with overfitting."
+    ),
+    ("omission_p10", "omission_min", "delta_aicc"): (
+        "The share of withheld cells below two thresholds, and the AICc. Lower is better."
+    ),
+}
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555")
 MARKERS = "os^Dv"
 
@@ -33,45 +56,70 @@ def tuning_report(
     """The whole page. `centres` has the x and y of each species' cells, on the `area`."""
     method = run.study.method
     tuned = [(result, result.chosen) for result in results if result.chosen]
-    page = Page("Tuning and evaluation", _verdict(run, tuned), run.notes)
+    verdict = _verdict(run, tuned)
+    page = Page("Tuning and evaluation", verdict, run.notes)
     page.paragraph(
         f"{which_model(run.study)} A model that was chosen for its score looks better than it is, "
         "so these scores do not show that it beats chance. The null-model test does, if it is "
         "given the same settings."
     )
+    add_correlated_pairs(page, run.correlated)
     page.heading("Chosen models" if method.tuning else "Models")
-    header = ["Features", "Multiplier", "Training AUC", *map(_capital, MEASURES.values())]
-    page.table(
-        ["Species", "Cells", *header, "Predictors"],
-        [
-            [result.name, result.cells, *_row(result, chosen), _kept(run, chosen)]
-            for result, chosen in tuned
-        ],
+    rows = (
+        [result.name, result.cells, *_row(result, chosen), kept_predictors(run, chosen.settings)]
+        for result, chosen in tuned
     )
-    if untuned := [(result.name, result.status) for result in results if not result.chosen]:
-        page.heading("Species without a model")
-        page.table(["Species", "Reason"], untuned)
+    add_species_table(page, ["Species", "Cells", *HEADER, "Predictors"], rows)
+    if len(tuned) > 1 and len(tuned[0][0].candidates) > 1:
+        _add_choices(page, tuned)
     if len(tuned) > PICTURED_SPECIES:
         page.paragraph(
-            f"The first {PICTURED_SPECIES} species are shown below. The table outputs have all."
+            f"The {PICTURED_SPECIES} species with the most cells follow. For the figures of "
+            "another, name it in SPECIES."
         )
-    for result, chosen in tuned[:PICTURED_SPECIES]:
+    for result, chosen in sorted(tuned, key=lambda pair: -pair[0].cells)[:PICTURED_SPECIES]:
         run.heartbeat()
         page.heading(result.name)
         if len(result.candidates) > 1:
-            names = list(MEASURES)
-            page.figure(_measures(result, names[:PANELS]), "The ring marks the chosen model.")
-            page.figure(_measures(result, names[PANELS:]), "In these three, lower is better.")
+            for measures, caption in MEASURE_ROWS.items():
+                page.figure(_measures(result, measures), caption)
         page.figure(_folds(result, centres[result.name], area), "The cells of each fold.")
         if len(tuned) == 1:
-            rows = [_row(result, candidate) for candidate in result.candidates]
-            page.table(header, rows, [candidate is chosen for candidate in result.candidates])
-    methods = (
-        f"{model_sentences(run)} Candidates were evaluated on {fold_words(method)}, and each fold "
-        "was scored against the whole background (Kass et al. 2021). The continuous Boyce index "
-        "pools the folds, and the other measures are their means."
+            page.heading("All candidates")
+            candidates = [_row(result, candidate) for candidate in result.candidates]
+            page.table(HEADER, candidates, [one is chosen for one in result.candidates])
+    untuned = ((result.name, result.status) for result in results if not result.chosen)
+    add_left_out(page, "Species without a model", untuned)
+
+    species = [Modelled(result.name, result.cells, chosen.settings) for result, chosen in tuned]
+    folds = f"Models were evaluated on {fold_words(method, species)}."
+    scoring = (
+        "Each fold was scored against the whole background (Kass et al. 2021). The continuous "
+        "Boyce index pools the folds, and the other measures are their means."
     )
-    return page.finish(methods, cited_in(methods))
+    answers = {
+        "Model objective": "Evaluation, and the choice of settings.",
+        "Workflow": "Each candidate was fitted to all folds but one, and scored on that one.",
+        "Data partitioning": folds,
+        "Performance statistics": f"{scoring} {verdict}",
+    }
+    names_folds = method.validates and tuning_sentence(method)
+    text = f"{model_sentences(run, species)} {'' if names_folds else folds} {scoring}"
+    return odmap.finish(page, run, species, text, answers)
+
+
+def _add_choices(page: Page, tuned: Sequence[tuple[SpeciesTuning, Candidate]]) -> None:
+    wins = Counter((one.settings.features, one.settings.regularization) for _, one in tuned)
+    offered = [one.settings for result, _ in tuned for one in result.candidates]
+    multipliers = sorted({settings.regularization for settings in offered})
+    page.heading("How often each candidate was chosen")
+    page.table(
+        ["Features", *(f"Multiplier {value:g}" for value in multipliers)],
+        [
+            [features, *(wins[features, value] for value in multipliers)]
+            for features in dict.fromkeys(settings.features for settings in offered)
+        ],
+    )
 
 
 def _verdict(run: Run, tuned: Sequence[tuple[SpeciesTuning, Candidate]]) -> str:
@@ -87,18 +135,10 @@ def _verdict(run: Run, tuned: Sequence[tuple[SpeciesTuning, Candidate]]) -> str:
         return f"The model of {result.name} has a validation AUC of {aucs[0]:.3f}."
     return (
         f"Of {len(result.candidates)} candidates for {result.name}, "
-        f"{chosen.settings.features.upper()} with a multiplier of "
+        f"'{chosen.settings.features}' with a multiplier of "
         f"{chosen.settings.regularization:g} has {RULE_WORDS[tuning.rule]}. "
         f"Its validation AUC is {aucs[0]:.3f}."
     )
-
-
-def _capital(text: str) -> str:
-    return text[0].upper() + text[1:]
-
-
-def _kept(run: Run, candidate: Candidate) -> str | None:
-    return ", ".join(candidate.settings.predictors) if run.study.method.keep_predictors else None
 
 
 def _value(result: SpeciesTuning, candidate: Candidate, measure: str) -> float:

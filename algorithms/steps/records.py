@@ -153,4 +153,6 @@ def account(job: Job, label: str, settled: Records) -> None:
         raise NicheCheckError(
             f"No record is on a cell of the study area that has data. {settled.account()}"
         )
-    job.note(f"{label}: {settled.account()}")
+    is_chosen_from = label == "Occurrences" and job.defines("SPECIES")
+    chosen = settled.select(job.text("SPECIES")) if is_chosen_from else []
+    job.note(f"{label}: {settled.account(chosen)}")

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core.errors import NicheCheckError
 from ...core.models.background import Background
+from ...core.models.collinearity import correlated_pairs
 from ...core.models.procedure import Method
 from ...core.models.study import FEWEST_OTHER_CELLS, Study
 from ...core.nulltests.nulls import NULLS, null_pools, source_of
@@ -16,13 +17,15 @@ from ...core.parallel.tasks import Progress
 from ...core.sampling.buffers import Buffers
 from ...core.sampling.cells import Cells
 from ...core.sampling.pools import Pool
+from ...layers import crs
 from ...layers.areas.regions import Region
 from ...layers.grid import Grid
 from ...layers.output.rasters import Preview
 from ...layers.rasters.bands import read_bands
 from ...layers.rasters.stack import Stack
 from ...layers.rasters.survey import Survey, survey
-from ...layers.records.records import Records
+from ...layers.records.records import Fate, Records
+from ...reports.data_words import Ground
 from ...reports.methods import Run
 from ..framework.job import Job
 from . import areas, procedure, records
@@ -64,15 +67,32 @@ class StudyAreaData:
                 picture.mark(self.pools[name].cells.ids, value)
         return picture
 
-    def collection_map(self) -> Preview | None:
-        """That picture, if there are collections."""
-        return self.picture() if "collections" in self.pools else None
-
     def for_report(self, job: Job) -> Run:
         """What a report says of the settings."""
-        sizes = {name: pool.size for name, pool in self.pools.items()}
-        by_area = counts_by_area(job, self.stack.grid)
-        return Run(self.study, sizes, by_area, job.notes, job.heartbeat)
+        grid, background, tables = self.stack.grid, self.study.background, self.survey.records
+        counts = tables[0].counts() if job.defines("OCCURRENCES") else {}
+        has_table = job.defines("COLLECTIONS") and job.has("COLLECTIONS")
+        columns = sorted(set(background.columns.tolist()) - background.classes.keys())
+        cells, names = background.cells, [background.names[i] for i in columns]
+        return Run(
+            self.study,
+            {name: pool.size for name, pool in self.pools.items()},
+            counts_by_area(job, grid),
+            ground_of(grid.crop(self.stack.extent(self.region))),
+            {name: used for name, (_, used) in counts.items()},
+            int(np.sum(tables[-1].fate == Fate.USED)) if has_table else 0,
+            correlated_pairs(cells.values[:, columns], cells.weights, names),
+            job.notes,
+            job.heartbeat,
+        )
+
+
+def ground_of(grid: Grid) -> Ground:
+    """What a report says of a grid."""
+    unit = crs.reference(grid.crs).GetLinearUnitsName() if grid.crs else ""
+    size = grid.cell_width, grid.cell_height
+    unit = "degree" if crs.is_geographic(grid.crs) else unit
+    return Ground(grid.bounds, size, crs.crs_name(grid.crs), unit)
 
 
 def located(grid: Grid, cells: Cells) -> Cells:

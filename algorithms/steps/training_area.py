@@ -96,8 +96,8 @@ def _region(job: Job, grid: Grid) -> tuple[Region | None, str, Floats | None]:
     placed = records.read(job, "OCCURRENCES", grid)
     if placed is None:
         return region, "in the given polygons" if region else "of the predictor layers", None
-    job.note(f"Occurrences: {placed.account()}")
     species, km = placed.select(job.text("SPECIES")), job.number("BUFFER_KM")
+    job.note(f"Occurrences: {placed.account(species)}")
     points = placed.points[(placed.fate == Fate.USED) & np.isin(placed.species, species)]
     if not len(points):
         raise NicheCheckError(f"No record of '{job.text('SPECIES')}' lies on the rasters.")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .. import limits
-from ..arrays import Flags, Floats
+from ..arrays import Flags, Floats, Ints
 from ..errors import NicheCheckError
 from ..sampling.cells import Cells, check_finite
 from . import metrics
@@ -47,14 +47,23 @@ class Protocol:
 
 
 @dataclass(frozen=True)
+class Run:
+    """What one of a species' models was fitted to, and with. Each selects and tunes for itself."""
+
+    training: Ints
+    """Positions among the species' cells."""
+    test: Ints
+    settings: Settings
+
+
+@dataclass(frozen=True)
 class Distribution:
     """The runs of one species. Figures are means over the runs."""
 
     names: tuple[str, ...]
     """The predictors, in the order of the columns that `predict` takes."""
     models: list[Model]
-    settings: Settings
-    """The commonest among the runs, each of which selects and tunes for itself."""
+    runs: list[Run]
     form: str
     summary: dict[str, float]
     """auc, test_auc, gain, entropy, the THRESHOLDS on the output's scale, and max_sss_area"""
@@ -63,6 +72,17 @@ class Distribution:
     roc: Floats
     """The sensitivity at ROC_SHARES of the background, for training and for test cells."""
     unconverged: int
+
+    @property
+    def settings(self) -> Settings:
+        """The commonest among the runs."""
+        return Counter(run.settings for run in self.runs).most_common(1)[0][0]
+
+    @property
+    def kept_predictors(self) -> list[str]:
+        """Those that any run could use, in the order of `names`."""
+        kept = {name for run in self.runs for name in run.settings.predictors}
+        return [name for name in self.names if name in kept]
 
     @property
     def predictors(self) -> set[str]:
@@ -105,12 +125,13 @@ def fit_distribution(study: Study, cells: Cells, protocol: Protocol) -> Distribu
     rng = np.random.default_rng([method.seed, len(cells)])
     orders = np.array([rng.permutation(len(cells)) for _ in range(protocol.runs)])
     tests, trainings = np.split(orders, [protocol.held_out(len(cells))], axis=1)
+    trainings.sort(axis=1)
     # Every run has the buffer of all the cells.
     whole = study.training_of(cells)
     background, size = whole.background, min(RUNS_AT_ONCE, study.batch_size(trainings.shape[1]))
     models, settings, summaries, importances, rocs, unconverged = [], [], [], [], [], 0
     for start in range(0, protocol.runs, size):
-        sets = cells.take(np.sort(trainings[start : start + size], axis=1))
+        sets = cells.take(trainings[start : start + size])
         fitted = method.fit(replace(whole, sets=sets))
         unconverged += int(np.sum(~fitted.fits.converged))
         unseen_values = cells.values[tests[start : start + size]]
@@ -136,7 +157,7 @@ def fit_distribution(study: Study, cells: Cells, protocol: Protocol) -> Distribu
     return Distribution(
         background.names,
         models,
-        Counter(settings).most_common(1)[0][0],
+        list(map(Run, trainings, tests, settings)),
         protocol.form,
         {key: float(np.mean([run[key] for run in summaries])) for key in summaries[0]},
         np.mean(importances, axis=0) if importances else np.zeros(0),

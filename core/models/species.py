@@ -1,4 +1,4 @@
-"""One species among many: its model and response curves, or the reason why it has none."""
+"""One species among many: its model, or the reason why it has none."""
 
 from __future__ import annotations
 
@@ -7,24 +7,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..arrays import Floats
 from ..sampling.cells import Cells
 from .distribution import FEWEST_CELLS, Distribution, Protocol, fit_distribution
 from .engine import NUMERICAL_FAILURES
 from .study import OK, Study
 
 NO_FEATURE = "no model: no predictor sets its cells apart from the background"
-RESPONSES = 4
-RESPONSE_LEVELS = 80
-
-
-@dataclass(frozen=True)
-class Response:
-    """The mean prediction as one predictor varies and the others keep typical values."""
-
-    predictor: int
-    levels: Floats
-    prediction: Floats
 
 
 @dataclass(frozen=True)
@@ -37,7 +25,6 @@ class SpeciesModel:
     summary: Mapping[str, float] = field(default_factory=dict)
     """See `Distribution`. A fit without a feature has its figures too, but predicts no area."""
     distribution: Distribution | None = None
-    responses: Sequence[Response] = ()
 
 
 @dataclass(frozen=True)
@@ -62,24 +49,7 @@ def fit_species(
     if not distribution.predictors:
         figures = {**distribution.summary, "max_sss_area": np.nan}
         return SpeciesModel(name, len(cells), NO_FEATURE, figures)
-    responses = response_curves(study, cells, distribution) if protocol.importance else []
-    return SpeciesModel(name, len(cells), OK, distribution.summary, distribution, responses)
-
-
-def response_curves(study: Study, cells: Cells, distribution: Distribution) -> list[Response]:
-    """For the most important predictors. Typical is the presences' mean or commonest class."""
-    typical, classes = cells.values.mean(axis=0), study.background.classes
-    for predictor in classes:
-        codes, counts = np.unique(cells.values[:, predictor], return_counts=True)
-        typical[predictor] = codes[counts.argmax()]
-    responses, background = [], study.background_of(cells)
-    for predictor in np.argsort(-distribution.importance, kind="stable")[:RESPONSES].tolist():
-        column = background.values[:, predictor]
-        levels = classes.get(predictor, np.linspace(column.min(), column.max(), RESPONSE_LEVELS))
-        values = np.tile(typical, (len(levels), 1))
-        values[:, predictor] = levels
-        responses.append(Response(predictor, levels, distribution.predict(values)[0]))
-    return responses
+    return SpeciesModel(name, len(cells), OK, distribution.summary, distribution)
 
 
 def auc_by_area(species: Sequence[SpeciesModel]) -> Regression | None:

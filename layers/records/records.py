@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from enum import IntEnum
@@ -117,14 +118,23 @@ class Records:
             f"the rasters have {grid}. {advice}"
         )
 
-    def account(self) -> str:
-        """How many records there are, and how many were left out for each reason."""
-        counts = np.bincount(self.fate, minlength=len(Fate))
+    def account(self, chosen: Sequence[int] = ()) -> str:
+        """How many records there are, and how many were left out for each reason.
+
+        If only some species are `chosen`, the others' records count as neither.
+        """
+        fates, whose = self.fate, ""
+        if 0 < len(chosen) < len(self.names):
+            fates = fates[np.isin(self.species, chosen)]
+            name = self.names[chosen[0]] if len(chosen) == 1 else "the chosen species"
+            whose = f", and {len(fates):,} are of {name}"
+        counts = np.bincount(fates, minlength=len(Fate))
         reasons = [f"{counts[fate]:,} {fate.label}" for fate in Fate if fate and counts[fate]]
-        left_out = f"{len(self.fate) - counts[0]:,} left out"
+        left_out = f"{len(fates) - counts[0]:,} left out"
         if reasons:
             left_out += f" ({', '.join(reasons)})"
-        return f"'{self.source}' has {len(self.fate):,} records: {counts[0]:,} used, {left_out}."
+        total = f"'{self.source}' has {len(self.fate):,} records"
+        return f"{total}{whose}: {counts[0]:,} used, {left_out}."
 
     def counts(self) -> dict[str, tuple[int, int]]:
         """For each species, how many records it has and how many of them are used."""

@@ -1,5 +1,6 @@
 """Every report, drawn from the core's results alone."""
 
+import html
 import subprocess
 import sys
 from dataclasses import replace
@@ -10,19 +11,26 @@ import numpy as np
 import pytest
 from generated import draw, island_area
 from nichecheck import core
+from nichecheck.core.models.refits import Refits
+from nichecheck.core.models.responses import marginal_responses, with_alone
 from nichecheck.core.models.species import fit_species
 from nichecheck.core.novelty.moments import Moments
 from nichecheck.core.nulltests.simulation import Experiment
 from nichecheck.core.nulltests.species import clustering
 from nichecheck.layers.output.styles import distance_ramp
 from nichecheck.reports import bias, curve, distribution, novelty, nullmodel, tuning
+from nichecheck.reports.data_words import Ground
 from nichecheck.reports.distance import distance_report
+from nichecheck.reports.mapped import Mapped, MapResults, NovelCells, Scenario
 from nichecheck.reports.methods import Run
 
 AREA = core.sample_cells(island_area(), 1500, 1)
 NAMES = ["heat", "cold", "rain", "season"]
 STUDY = core.Study(AREA, names=NAMES)
-RUN = Run(STUDY, {"area": len(AREA)}, False, ["A note."], lambda: None)
+GROUND = Ground((0, 40, 9, 49), (1, 1), "WGS 84", "degree")
+RECORDS = {f"Aus {cells}": 2 * cells for cells in (8, 12, 24)}
+SIZES = {"area": len(AREA), "collections": 99}
+RUN = Run(STUDY, SIZES, False, GROUND, RECORDS, 500, [], ["A note."], lambda: None)
 POOLS = {"area": core.Pool(AREA)}
 PICTURE = SimpleNamespace(image=np.eye(9), bounds=(0, 40, 9, 49), is_geographic=True)
 
@@ -67,13 +75,38 @@ def test_bias_and_curve_reports(species):
     assert figures(curve.curve_report(RUN, 19, 0.05, ["area"], points, [])) == 1
 
 
-def test_distribution_report(species):
-    protocol = core.Protocol(runs=2, test_percent=25)
-    models = [fit_species(STUDY, name, cells, protocol) for name, cells in species.items()]
-    settings = distribution.MapSettings(protocol, "max_sss", False)
-    shares = dict.fromkeys(species, 0.5)
-    page = distribution.distribution_report(RUN, settings, models, shares, [PICTURE] * 3)
-    assert figures(page) == 7
+@pytest.mark.parametrize(("count", "pictures"), [(1, 8), (3, 18)])
+def test_distribution_report(species, count, pictures):
+    protocol, names = core.Protocol(runs=2, test_percent=25), list(species)[-count:]
+    models = [fit_species(STUDY, name, species[name], protocol) for name in names]
+    responses, jackknives = {}, {}
+    for model in models:
+        given = STUDY, species[model.name], model.distribution
+        refits = Refits(*given)
+        responses[model.name] = with_alone(marginal_responses(*given), refits.alone(), "cloglog")
+        jackknives[model.name] = refits.jackknife()
+    today, later = (
+        Mapped(
+            GROUND,
+            81,
+            dict.fromkeys(names, share),
+            dict.fromkeys(names, PICTURE),
+            dict.fromkeys(names, NovelCells(PICTURE, novel, 0.5)),
+        )
+        for share, novel in ((0.076, 0), (0.647, 0.25))
+    )
+    places = {name: species[name].places for name in names}
+    scenario = Scenario("<2070>", later, True)
+    results = MapResults(
+        protocol, "max_sss", models, today, scenario, places, responses, jackknives, True
+    )
+    page = html.unescape(written := distribution.distribution_report(RUN, results))
+    assert figures(page) == pictures
+    assert "<2070>" not in written
+    assert (
+        "7.6% of the study area today, and in 64.7% of the cells of the scenario '<2070>'" in page
+    )
+    assert "25.0% are novel" in page
 
 
 def test_tuning_report(species):
