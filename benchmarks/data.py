@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from harness import SHARED
-from nichecheck.core import Cells
+from nichecheck.core import Cells, Pool, collection_pools, count_effort
 from osgeo import gdal
 
 gdal.UseExceptions()
@@ -17,6 +17,12 @@ DATA = SHARED / "data"
 BORNEO = sorted(DATA.glob("borneo/current/*.asc"))
 BORNEO_FUTURE = sorted(DATA.glob("borneo/future/*.asc"))
 MACARANGA = DATA / "borneo/records/Macaranga.csv"
+MAMMALS = DATA / "borneo/records/mammals_gbif.csv"
+BORNEO_SIX = [DATA / f"borneo/current/bio{number}_borneo.asc" for number in (1, 4, 7, 12, 15, 17)]
+AXES = (
+    ("longitude", "longdec", "decimallongitude", "x"),
+    ("latitude", "latdec", "decimallatitude", "y"),
+)
 APPALACHIA = sorted(DATA.glob("appalachia/climate/*.tif"))
 DIAPENSIACEAE = DATA / "appalachia/records/diapensiaceae.csv"
 BRAZIL = [DATA / "brazil/Current_CHELSA.tif"]
@@ -31,19 +37,36 @@ class Area:
     transform: tuple[float, ...]
     shape: tuple[int, int]
 
+    def records(self, path: Path) -> tuple[np.ndarray, np.ndarray]:
+        """The name and the cell of each record that has both."""
+        west, width, _, north, _, height = self.transform
+        lines = path.read_text(encoding="utf-8").splitlines()
+        dialect = {"delimiter": "\t", "quoting": csv.QUOTE_NONE} if path == MAMMALS else {}
+        names, ids = [], []
+        for row in csv.DictReader(lines, **dialect):
+            x, y = (float(next(row[key] for key in keys if key in row)) for keys in AXES)
+            down, east = (y - north) / height + 1e-9, (x - west) / width + 1e-9
+            if row["species"] and down >= 0 and 0 <= east < self.shape[1]:
+                names.append(row["species"])
+                ids.append(int(down) * self.shape[1] + int(east))
+        inside = self.cells.holds(np.array(ids))
+        return np.array(names)[inside], np.array(ids)[inside]
+
+    def by_species(self, names: np.ndarray, ids: np.ndarray) -> dict[str, Cells]:
+        """Each species' cells."""
+        return {
+            name: self.cells.take(self.cells.ids.searchsorted(np.unique(ids[names == name])))
+            for name in dict.fromkeys(names.tolist())
+        }
+
     def recorded(self, path: Path) -> dict[str, Cells]:
         """Each species' cells, from a file of species, longitude and latitude."""
-        west, width, _, north, _, height = self.transform
-        ids: dict[str, list[int]] = {}
-        for row in csv.DictReader(path.read_text(encoding="utf-8").splitlines()):
-            x = float(row.get("longitude") or row.get("longdec") or row["x"])
-            y = float(row.get("latitude") or row.get("latdec") or row["y"])
-            cell = int((y - north) / height + 1e-9) * self.shape[1] + int((x - west) / width + 1e-9)
-            ids.setdefault(row["species"], []).append(cell)
-        return {
-            name: self.cells.take(np.flatnonzero(np.isin(self.cells.ids, own)))
-            for name, own in ids.items()
-        }
+        return self.by_species(*self.records(path))
+
+    def pools(self, names: np.ndarray, ids: np.ndarray) -> dict[str, Pool]:
+        """`area`, `collections` and `effort`."""
+        effort = count_effort(self.cells, ids, names)
+        return {"area": Pool(self.cells), **collection_pools(self.cells, effort)}
 
 
 @cache
@@ -69,6 +92,13 @@ def draw(
     """A set drawn by numpy, and so independently of the pools under test."""
     chances = None if weights is None else weights / weights.sum()
     return cells.take(np.sort(rng.choice(len(cells), count, False, chances)))
+
+
+def blob(rng: np.random.Generator, area: Area, count: int, deviation: float) -> Cells:
+    """A species with no niche: a Gaussian cloud, so many cells wide, around a random cell."""
+    places = area.cells.places / area.transform[1]
+    distances = ((places - places[rng.integers(len(places))]) ** 2).sum(axis=1)
+    return draw(rng, area.cells, count, np.exp(-distances / (2 * deviation**2)))
 
 
 def print_table(title: str, header: list[str], rows: list[list[object]]) -> None:
