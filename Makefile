@@ -2,7 +2,7 @@ WITH = scripts/python-with
 RUNTIME = qgis.core,osgeo.gdal,scipy,matplotlib
 SOURCE = __init__.py plugin.py algorithms core layers reports
 
-.PHONY: help demo test test-oldest lint format zip bench validate pictures chains
+.PHONY: help demo test test-oldest lint format zip bench validate pictures chains jar-answers
 
 help:
 	@echo "make demo      run the null-model test on the example island, into build/demo"
@@ -15,6 +15,7 @@ help:
 	@echo "make validate  measure the tests' error rates and the agreement with maxent.jar"
 	@echo "make pictures  retake the tutorial's screenshots"
 	@echo "make chains    rewrite the shipped chains from their recipes (needs QGIS 3.22)"
+	@echo "make jar-answers  refit the example island with maxent.jar, for the tests"
 	@echo "An installed QGIS is used if it serves. QGIS=conda insists on environment.yml."
 
 demo:
@@ -50,3 +51,6 @@ pictures:
 
 chains:
 	$(WITH) $(RUNTIME) scripts/chains.py
+
+jar-answers:
+	PYTHONPATH=scripts:test $(WITH) $(RUNTIME) benchmarks/jar_answers.py

@@ -38,6 +38,7 @@ def jar_fits(
     features: str = "auto",
     projection: Cells | None = None,
     pauses: Mapping[int, Callable[[], None]] | None = None,
+    multiplier: float = 1,
 ) -> list[dict[str, Any]]:
     """Fit the sets in order in one JVM, with no plots or grids.
 
@@ -68,6 +69,7 @@ def jar_fits(
             f"outputdirectory={folder}",
             f"outputgrids={bool(projection)}",
             f"maximumbackground={len(background)}",
+            f"betamultiplier={multiplier}",
             *("plots=false", "pictures=false", "warnings=false", *options),
         ]
         _run_with_pauses(

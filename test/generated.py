@@ -1,5 +1,7 @@
 """Cells made up for the tests that need no QGIS."""
 
+from dataclasses import replace
+
 import numpy as np
 from nichecheck.core import Cells
 from nichecheck.core.example_island import make_island
@@ -25,6 +27,16 @@ def island_area():
     rows, columns = np.nonzero(np.isfinite(layers[0]))
     places = np.stack([columns * 0.05, -rows * 0.05], axis=1)
     return Cells(np.arange(len(rows)), layers[:, rows, columns].T.astype(np.float32), places)
+
+
+def island_cases():
+    """The island's species, and two backgrounds: all land, and collection cells with effort."""
+    island, area = make_island(1), island_area()
+    ids = np.cumsum(np.isfinite(island.soil)).reshape(island.soil.shape) - 1
+    found = {one.name: np.unique(ids[tuple(one.cells.T)]) for one in island.species + island.others}
+    visited, effort = np.unique(np.concatenate([*found.values()]), return_counts=True)
+    species = {one.name: area.take(found[one.name]) for one in island.species}
+    return species, {"area": area, "effort": replace(area.take(visited), weights=effort)}
 
 
 def draw(rng, cells, count, weights=None):

@@ -121,13 +121,12 @@ def survey(
     by_area: bool,
     progress: Progress,
     effort: Stack | None = None,
-    pool_cells: int = limits.POOL_CELLS,
 ) -> Survey:
-    """Read the study area once, keeping at most `pool_cells` of it. The records must be placed.
+    """Read the study area once, keeping a sample of a vast one. The records must be placed.
 
     `by_area` gives each cell of the area its ground area as a weight.
     """
-    area = AreaSample(seed, pool_cells, weighted=by_area)
+    area = AreaSample(seed, limits.POOL_CELLS, weighted=by_area)
     found = _RecordCells(stack, records)
     visited = EffortSample(seed)
     classes = {index: np.zeros(0) for index in stack.categorical}
