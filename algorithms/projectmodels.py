@@ -152,8 +152,8 @@ def _check_stacking(
         )
     if lacking:
         job.warn(
-            f"{len(lacking):,} species have no threshold, so they get suitability in MAPS but no "
-            f"areas, and count in no sum: {'; '.join(lacking[:10])}."
+            "A species with no threshold gets suitability in MAPS but no areas, and counts in no "
+            f"sum. That holds for {len(lacking):,}: {'; '.join(lacking[:10])}."
         )
     if asked and (apart := [scenario.name for scenario in listed if not scenario.comparable]):
         raise NicheCheckError(

@@ -69,7 +69,7 @@ def _outlook(run: ProjectionRun, result: ScenarioResult) -> str:
         )
     if run.projector.masks:
         unknown, before = result.total("unknown_km2"), _baseline_km2(result)
-        return f"{text}; {percent(unknown, before)} of the baseline's range area is unknown there."
+        return f"{text}, leaving aside {percent(unknown, before)} of today's ranges as unknown."
     novel = _share(result.total("novel_km2"), result.total("range_km2"))
     return f"{text}; {novel} of the range area lies in novel cells." if novel else f"{text}."
 
@@ -91,7 +91,7 @@ def _add_scenarios(page: Page, run: ProjectionRun, results: Sequence[ScenarioRes
         cells.append(_share(result.total("novel_km2"), ranges))
         if result is results[0] or not np.isfinite(changes).any():
             return cells + [""] * 6
-        gone = (changes == -100) & (result.column("unknown_km2") == 0)
+        gone = changes == -100
         unknown = result.total("unknown_km2")
         return [
             *cells,
@@ -148,7 +148,7 @@ def _add_winners_and_losers(
     page: Page, run: ProjectionRun, today: ScenarioResult, compared: Sequence[ScenarioResult]
 ) -> None:
     changes = np.array([result.column("change_percent") for result in compared]).T
-    if not np.isfinite(changes).any():
+    if changes.size < 2 or not np.isfinite(changes).any():
         return
     known = np.flatnonzero(np.isfinite(changes).any(axis=1)).tolist()
     order = sorted(known, key=lambda index: float(np.nanmean(changes[index])))
@@ -227,6 +227,8 @@ def _add_species_maps(page: Page, run: ProjectionRun, results: Sequence[Scenario
     page.heading("Maps of species")
     if len(species) > PICTURED_SPECIES or len(shown) < len(results):
         page.paragraph("These are the first species and scenarios. MAPS has them all.")
+    if run.projector.masks:
+        page.paragraph("Masked cells are blank in the maps of suitability.")
     for index, one in enumerate(species[:PICTURED_SPECIES]):
         page.heading(one.name, 3)
         pictures = [result.pictures["suitability", index] for result in shown]

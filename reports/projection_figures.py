@@ -58,7 +58,7 @@ def spread(pictures: Sequence[Picture]) -> Picture:
 def class_map(picture: Picture, classes: Ramp, width: float) -> bytes:
     """A map with a narrow legend, of the classes that it has."""
     found = [entry for entry in classes if (picture.image == entry[0]).any()] or classes
-    return map_figure(picture, found, width=width, legend_inches=0.85)
+    return map_figure(picture, found, width=width, legend_inches=1.0)
 
 
 def changes_by_species(

@@ -60,8 +60,8 @@ class RangeChange:
     """One species in one scenario. A figure that cannot be given is NaN.
 
         stable + loss + unknown = the baseline's range
-        change                  = 100 (gain - loss) / (stable + loss)
-        with no dispersal       = -100 loss / (stable + loss)
+        change                  = 100 (gain - loss) / the baseline's range
+        with no dispersal       = -100 loss / the baseline's range
 
     >>> states = np.array([SUITABLE | WAS_PRESENT, WAS_PRESENT, SUITABLE | NOVEL], np.uint8)
     >>> found = RangeChange.of(areas_by_state(states, np.array([6.0, 2, 4])), compared=True)
@@ -99,7 +99,8 @@ class RangeChange:
         if not compared:
             return RangeChange(**alone)
         stable, gain, loss = (km2(change == kind) for kind in (STABLE, GAINED, LOST))
-        before = stable + loss or math.nan
+        unknown = km2(has(STATES, WAS_PRESENT) & has(STATES, UNKNOWN))
+        before = stable + loss + unknown if stable + loss else math.nan
         return RangeChange(
             **alone,
             stable_km2=stable,
@@ -108,5 +109,5 @@ class RangeChange:
             change_percent=100 * ((gain - loss) / before),
             no_dispersal_change_percent=100 * ((0 - loss) / before),
             novel_gain_km2=km2((change == GAINED) & novel),
-            unknown_km2=km2(has(STATES, WAS_PRESENT) & has(STATES, UNKNOWN)),
+            unknown_km2=unknown,
         )

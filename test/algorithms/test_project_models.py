@@ -90,12 +90,8 @@ def test_every_output_equals_plain_sums(shape, novel_cells):
         stable, gained, lost = (table[name][f"{kind}_km2"] for kind in ("stable", "gain", "loss"))
         whole = stable + lost + table[name]["unknown_km2"]
         assert whole == pytest.approx(table["baseline"]["range_km2"], rel=1e-12)
-        assert table[name]["change_percent"] == pytest.approx(
-            100 * (gained - lost) / (stable + lost)
-        )
-        assert table[name]["no_dispersal_change_percent"] == pytest.approx(
-            -100 * lost / (stable + lost)
-        )
+        assert table[name]["change_percent"] == pytest.approx(100 * (gained - lost) / whole)
+        assert table[name]["no_dispersal_change_percent"] == pytest.approx(-100 * lost / whole)
 
         def same(found, expected, **tolerance):
             np.testing.assert_allclose(found, expected, **tolerance)
