@@ -10,7 +10,7 @@ from ..arrays import Flags, Floats, Ints
 from ..errors import NicheCheckError
 from .mahalanobis import Whitening, squared_lengths
 from .measure import NO_PREDICTOR, Novelty
-from .neighbours import Neighbours, limit_copies
+from .neighbours import Neighbours, limit_copies, mean_pairwise_distance
 from .training import Training
 
 METHODS = ("mop", "shape", "aoa")
@@ -160,10 +160,8 @@ class AreaOfApplicability(DistanceMeasure):
         predictors, cells = training.sample.shape
         self.is_weighted, self.has_folds = weights is not None, folds is not None
         super().__init__(training, _checked_weights(weights, predictors), cells)
-        some = spread_out(cells, FEWEST_THINNED)
-        # A cell's mean distance to all of them includes a 0, to itself.
-        to_all = self._among(some, len(some)).mean_distance(self._of_training(some), len(some))
-        self._unit = float(to_all.mean(dtype=float)) * len(some) / (len(some) - 1) or 1.0
+        some = self._of_training(spread_out(cells, FEWEST_THINNED))
+        self._unit = mean_pairwise_distance(some, training.heartbeat) or 1.0
         training_index = (
             self._training_distances(spread_out(cells, THRESHOLD_CELLS), folds) / self._unit
         )

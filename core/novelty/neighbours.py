@@ -17,6 +17,8 @@ HALVINGS = 2
 POINTS_AT_ONCE = 4096
 DISTANCES_AT_ONCE = 80_000
 """So many fit in the cache."""
+STRIP_POINTS = 16
+"""So many columns of the matrix of all pairwise distances fit in the cache."""
 FARTHEST = 1e15
 """Coordinates are held within it, so that squared distances fit in float32."""
 ROUNDING = 1e-14
@@ -110,6 +112,28 @@ class Neighbours:
     def _runs(self, candidates: Ints) -> Iterator[Floats]:
         for start in range(0, len(candidates), POINTS_AT_ONCE):
             yield self._points.take(candidates[start : start + POINTS_AT_ONCE], axis=0)
+
+
+def mean_pairwise_distance(points: Floats, heartbeat: Callable[[], None] = lambda: None) -> float:
+    """The mean distance between two different ones of the (axes, points) coordinates.
+
+    >>> mean_pairwise_distance(np.array([[0.0, 1, 6]]))
+    4.0
+    """
+    from scipy.linalg.blas import dgemm
+
+    count, lengths = points.shape[1], squared_lengths(points)
+    left = np.asfortranarray(np.vstack([points, lengths, np.ones(count)]))
+    right = np.asfortranarray(np.vstack([-2 * points, np.ones(count), lengths]))
+    total = 0.0
+    with one_blas_thread:
+        for start in range(0, count, STRIP_POINTS):
+            heartbeat()
+            squares = dgemm(1, left[:, start:], right[:, start : start + STRIP_POINTS], trans_a=1)
+            strip = np.sqrt(np.abs(squares, out=squares), out=squares)
+            # The matrix is symmetric, so what lies below the diagonal block counts twice.
+            total += 2 * strip.sum() - strip[:STRIP_POINTS].sum()
+    return float(total / (count * (count - 1)))
 
 
 def limit_copies(points: Floats, most: int) -> Floats:

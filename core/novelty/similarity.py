@@ -60,7 +60,7 @@ def depart(found: Novelty, variable: int, cells: Flags) -> None:
 
 
 class Similarity:
-    """Novelty cells against the training values of some variables. Below 0 is novel.
+    """Scores cells against the training values of some variables. Below 0 is novel.
 
     With f the percentage of a variable's training values that lie below a cell's value p:
 
