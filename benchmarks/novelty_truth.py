@@ -13,11 +13,13 @@ from nichecheck.core.novelty.distance import spatial_blocks
 from scipy.special import log_expit, logsumexp
 from scipy.stats import rankdata
 
-SPECIES = 100
+SPECIES = 50
 """For each column of the tables."""
 PRESENCES = 100
 SAMPLED_CELLS = 10_000
-REGIONS, REGION_CELLS = 10, 100_000
+REGIONS, REGION_CELLS = 10, 10_000
+APPALACHIA_STEP = 3
+"""Only every third row and column is used, so that a region spans about 280 km."""
 WORST_SHARE = 0.1
 IMPORTANT_PERCENT = 5
 BIOCLIM = (5, 6, 7, 15, 17, 1, 2, 3, 4, 8, 9, 10, 11, 12, 13, 14, 16, 18, 19)
@@ -30,7 +32,7 @@ Marks = dict[str, tuple[np.ndarray, np.ndarray]]
 
 
 @dataclass(frozen=True)
-class Transfer:
+class Case:
     """A training area on a grid of so many columns, and (cells, predictors) values elsewhere."""
 
     training: core.Cells
@@ -38,31 +40,33 @@ class Transfer:
     projection: np.ndarray
 
 
-def borneo(predictors: int) -> list[Transfer]:
+def borneo(predictors: int) -> list[Case]:
     """From today to the future."""
     now, later = (
         data.area(*(data.DATA / f"borneo/{time}/bio{n}_borneo.asc" for n in BIOCLIM[:predictors]))
         for time in ("current", "future")
     )
-    return [Transfer(now.cells, now.shape[1], later.cells.values)]
+    return [Case(now.cells, now.shape[1], later.cells.values)]
 
 
-def brazil() -> list[Transfer]:
+def brazil() -> list[Case]:
     """From today to the Last Glacial Maximum."""
     now, then = data.area(*data.BRAZIL), data.area(data.DATA / "brazil/CHELSA_LGM_CCSM4.tif")
-    return [Transfer(now.cells, now.shape[1], then.cells.values[:, BRAZIL_LGM_BANDS])]
+    return [Case(now.cells, now.shape[1], then.cells.values[:, BRAZIL_LGM_BANDS])]
 
 
-def appalachia(predictors: int) -> list[Transfer]:
+def appalachia(predictors: int) -> list[Case]:
     """From the cells around each of some random ones to a sample of all the rest."""
     layers = (data.DATA / f"appalachia/climate/bio_{n}.tif" for n in BIOCLIM[:predictors])
-    area, rng, transfers = data.area(*layers), np.random.default_rng(0), []
-    for centre in rng.choice(area.cells.places, REGIONS):
-        order = np.argsort(((area.cells.places - centre) ** 2).sum(axis=1), kind="stable")
+    area, rng, cases = data.area(*layers), np.random.default_rng(0), []
+    rows, columns = np.divmod(area.cells.ids, area.shape[1])
+    on_grid = (rows % APPALACHIA_STEP == 0) & (columns % APPALACHIA_STEP == 0)
+    cells = area.cells.take(np.flatnonzero(on_grid))
+    for centre in rng.choice(cells.places, REGIONS):
+        order = np.argsort(((cells.places - centre) ** 2).sum(axis=1), kind="stable")
         near, far = order[:REGION_CELLS], rng.choice(order[REGION_CELLS:], SAMPLED_CELLS, False)
-        training = area.cells.take(np.sort(near))
-        transfers.append(Transfer(training, area.shape[1], area.cells.values[far]))
-    return transfers
+        cases.append(Case(cells.take(np.sort(near)), area.shape[1], cells.values[far]))
+    return cases
 
 
 def niche(rng: np.random.Generator, training: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
@@ -102,12 +106,12 @@ def similarities(training: np.ndarray, projection: np.ndarray) -> Marks:
     }
 
 
-def projections(transfer: Transfer, species: int, seed: int) -> Iterator[tuple[np.ndarray, Marks]]:
+def projections(case: Case, species: int, seed: int) -> Iterator[tuple[np.ndarray, Marks]]:
     """For each species, the error of its projected cloglog map and the measures' marks."""
-    rng, cells = np.random.default_rng(seed), transfer.training
+    rng, cells = np.random.default_rng(seed), case.training
     study = core.Study(core.sample_cells(cells, SAMPLED_CELLS, 1))
-    training, later = core.training_from(cells.values.T), transfer.projection.T.astype(float)
-    blocks = spatial_blocks(*np.divmod(cells.ids, transfer.columns))
+    training, later = core.training_from(cells.values.T), case.projection.T.astype(float)
+    blocks = spatial_blocks(*np.divmod(cells.ids, case.columns))
 
     def distance(measure: core.Mop | core.Shape | core.AreaOfApplicability) -> tuple:
         found = measure.score(later)
@@ -128,7 +132,7 @@ def projections(transfer: Transfer, species: int, seed: int) -> Iterator[tuple[n
         model = core.fit_distribution(study, presences, core.Protocol())
         truth = true_cloglog(*map(log_density, (study.background.cells.values, later.T)))
         weighted = distance(core.AreaOfApplicability(training, model.importance, blocks))
-        error = np.abs(model.predict(transfer.projection)[0] - truth)
+        error = np.abs(model.predict(case.projection)[0] - truth)
         important = model.importance >= IMPORTANT_PERCENT
         fewer = similarities(cells.values.T[important], later[important])
         by_model = {
@@ -144,7 +148,7 @@ def auc(score: np.ndarray, worst: np.ndarray) -> float:
 
 def novelty() -> None:
     """Maxent models of virtual species, projected where their true suitability is known."""
-    cases = {
+    columns = {
         "Borneo, 5": borneo(5),
         "Borneo, 19": borneo(19),
         "Brazil, 4": brazil(),
@@ -152,10 +156,10 @@ def novelty() -> None:
         "Appalachia, 19": appalachia(19),
     }
     tables: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for transfers in cases.values():
+    for cases in columns.values():
         figures, errors = defaultdict(list), []
-        for seed, transfer in enumerate(transfers):
-            for error, marks in projections(transfer, SPECIES // len(transfers), seed):
+        for seed, case in enumerate(cases):
+            for error, marks in projections(case, SPECIES // len(cases), seed):
                 worst = error >= np.quantile(error, 1 - WORST_SHARE)
                 errors.append(error.mean())
                 for name, (score, novel) in marks.items():
@@ -177,4 +181,6 @@ def novelty() -> None:
                 f"{kept_error / (1 - masked):.3f}" if masked < 0.999 else "none kept"
             )
     for title, table in tables.items():
-        data.print_table(title, ["measure", *cases], [[name, *row] for name, row in table.items()])
+        data.print_table(
+            title, ["measure", *columns], [[name, *row] for name, row in table.items()]
+        )

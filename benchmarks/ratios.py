@@ -116,17 +116,19 @@ def fits() -> None:
     data.print_table("One null fit", header, rows)
 
 
-def blas() -> None:
-    """Null fits with each BLAS that Debian offers."""
-    rows = []
+def with_each_blas(part: str) -> Iterator[tuple[str, str]]:
+    """The name of each BLAS that Debian offers, and what a part prints in Debian's Python."""
     for name, folders in (("OpenBLAS", ["openblas-pthread"]), ("reference", ["blas", "lapack"])):
         found = [str(path) for folder in folders for path in Path("/usr/lib").glob(f"*/{folder}")]
         environment = {"LD_LIBRARY_PATH": ":".join(found), "PYTHONPATH": str(CHECKOUT / "scripts")}
-        command = ["/usr/bin/python3", str(peers.HERE / "run.py"), "own_fits"]
+        command = ["/usr/bin/python3", str(peers.HERE / "run.py"), part]
         if len(found) == len(folders):
-            rows.append(
-                [name, *subprocess.check_output(command, env=environment, text=True).split()]
-            )
+            yield name, subprocess.check_output(command, env=environment, text=True)
+
+
+def blas() -> None:
+    """Null fits with each BLAS that Debian offers."""
+    rows = [[name, *printed.split()] for name, printed in with_each_blas("own_fits")]
     header = ["BLAS", *(f"{size} cells" for size in SIZES), "two threads"]
     data.print_table("One null fit in Debian's Python, ms", header, rows)
 

@@ -9,12 +9,19 @@ if __name__ == "__main__":
         sys.exit("The benchmarks need the real data in ../shared.")
     harness.link_package()
     harness.start_qgis()
+    import distances
     import ratios
     import scenarios
     import thinning
     import workloads
 
-    usual = [ratios.fits, ratios.purv, ratios.projection, scenarios.scenario_speed]
+    usual = [
+        ratios.fits,
+        ratios.purv,
+        distances.distances,
+        ratios.projection,
+        scenarios.scenario_speed,
+    ]
     parts = {
         part.__name__: part
         for part in [
@@ -27,6 +34,8 @@ if __name__ == "__main__":
             workloads.extremes,
             scenarios.scenario_memory,
             scenarios.jar_projections,
+            distances.distance_blas,
+            distances.distance_memory,
             thinning.million_records,
         ]
     }

@@ -15,6 +15,7 @@ import numpy as np  # noqa: E402
 import peers  # noqa: E402
 import power  # noqa: E402
 from nichecheck import core  # noqa: E402
+from novelty_sampling import novelty_sampling  # noqa: E402
 from thinning import thinning  # noqa: E402
 
 
@@ -84,6 +85,7 @@ if __name__ == "__main__":
             *false_positives.PARTS,
             *power.PARTS,
             novelty_truth.novelty,
+            novelty_sampling,
             thinning,
         )
     }

@@ -40,7 +40,7 @@ def residuals(training, projection, direction="both"):
         if direction == "both" or y > x:
             slope, intercept = np.polyfit(ours[x], ours[y], 1)
             found.append([z[y] - slope * z[x] - intercept for z in (ours, theirs)])
-    return [np.array(own) for own in zip(*found)]
+    return [np.array(rows) for rows in zip(*found)]
 
 
 def purv(training, projection, envelope=100, direction="both"):
