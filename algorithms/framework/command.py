@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from qgis.core import QgsMapLayer, QgsProcessingFeatureSourceDefinition
+from qgis.core import QgsMapLayer, QgsProcessingFeatureSourceDefinition, QgsProcessingUtils
 
 from ...layers.sources import file_of
 from ...reports.provenance import Provenance
@@ -95,6 +95,8 @@ def _input(item: QgsMapLayer | str, values: Values) -> Input:
         return Input(Path(path.partition("?")[0]).name)
     before, _, after = (source if path in source else path).partition(path)
     file = Path(os.path.abspath(path))
+    if file.is_relative_to(QgsProcessingUtils.tempFolder()):
+        return Input(file.name)
     return Input(file.name + after.lstrip('"'), file, before, after, in_project)
 
 
@@ -143,7 +145,7 @@ def _remarks(values: Values, inputs: dict[str, list[Input]], folder: Path | None
         remarks.append(f"Run it in {where}.")
     for name, items in inputs.items():
         remarks += [
-            f"'{item.name}' was not a local file: save it, and give its path as {name}."
+            f"'{item.name}' was temporary or no file: save it, and give its path as {name}."
             for item in items
             if item.file is None
         ]

@@ -16,7 +16,7 @@ from qgis.core import (
     QgsProject,
     QgsVectorLayer,
 )
-from support import climate, read, rows, run, two_species, write_layers, write_records
+from support import climate, read, rows, run, two_species, write_box, write_layers, write_records
 
 
 def section(report):
@@ -98,4 +98,15 @@ def test_what_a_command_cannot_express_is_said(island, example):
     assert "OCCURRENCES=occurrences.gpkg|layername=occurrences" in words
     assert {"COLLECTIONS=<drawn>", "NULLS=area,effort", "OUTPUT=repeat_output.gpkg"} <= set(words)
     assert "Only some features of OCCURRENCES" in section("report.html")
-    assert "'drawn' was not a local file" in section("report.html")
+    assert "'drawn' was temporary or no file" in section("report.html")
+
+
+def test_a_temporary_input_does_not_move_the_commands_folder(small):
+    near = run(
+        "nearbycells",
+        PREDICTORS=small["PREDICTORS"],
+        LAYERS=[write_box("a.geojson", 10, 47, 12, 50)],
+    )
+    run("maxentmap", **small, COLLECTION_RASTER=near["OUTPUT"], REPORT="report.html")
+    words = set(shlex.split(command_in("report.html")))
+    assert {"COLLECTION_RASTER=<OUTPUT.tif>", "PREDICTORS=now/a.tif"} <= words
