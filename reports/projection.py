@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Floats
-from ..layers.output.styles import CHANGE_CLASSES, Ramp, sequential
+from ..layers.output.styles import CHANGE_CLASSES, Ramp, counting, sequential
 from . import projection_figures as figures
 from .drawing import Picture, map_figure
 from .methods import cited_in
@@ -117,7 +117,7 @@ def _add_richness(
     if len(today.changes) == 1:
         return
     richness = [result.pictures["richness", 0] for result in (today, *compared)]
-    ramp = figures.counts(figures.highest(richness))
+    ramp = counting(figures.highest(richness))
     page.heading("Species richness")
     caption = "The number of species present in the baseline."
     if run.projector.masks:
@@ -138,7 +138,7 @@ def _add_richness(
     if len(compared) > 1:
         spread = figures.spread(richness[1:])
         page.figure(
-            map_figure(spread, figures.counts(figures.highest([spread])), unit="Species"),
+            map_figure(spread, counting(figures.highest([spread])), unit="Species"),
             f"The spread between the {len(compared)} scenarios: the highest richness in any of "
             "them, less the lowest.",
         )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Floats
-from ..layers.output.styles import CLASS_COLOURS, Ramp, sequential
+from ..layers.output.styles import CLASS_COLOURS, Ramp
 from .drawing import Picture, label, map_figure, plain, plots, png
 
 PLOTTED_SPECIES = 40
@@ -36,11 +36,6 @@ def highest(pictures: Iterable[Picture]) -> float:
     """The largest absolute value in any of them."""
     peaks = (np.fmax.reduce(abs(picture.image), axis=None, initial=0) for picture in pictures)
     return float(max(peaks, default=0))
-
-
-def counts(most: float) -> Ramp:
-    """From no species to so many."""
-    return sequential(0, max(most, 1))
 
 
 def diverging(most: float) -> Ramp:

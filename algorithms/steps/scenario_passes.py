@@ -21,7 +21,7 @@ from ...layers.grid import Window
 from ...layers.ground_area import cell_km2
 from ...layers.output.rasters import NODATA, Preview, RasterWriter
 from ...layers.output.spool import Spool
-from ...layers.output.styles import ramp_style, sequential
+from ...layers.output.styles import counting, ramp_style, sequential
 from ...layers.rasters.census import Census
 from ...layers.rasters.stack import BLOCK_VALUES, TILE, Block
 from ...reports.projection import PICTURED_SCENARIOS, PICTURED_SPECIES
@@ -112,7 +112,7 @@ class Passes:
         self._folder.style_suitability(
             self._highest["suitability"] if self._projector.form == "raw" else 1
         )
-        self._outputs.style("RICHNESS", ramp_style(sequential(0, self._highest["richness"])))
+        self._outputs.style("RICHNESS", ramp_style(counting(self._highest["richness"])))
         self._write_endemism(results, stage(progress, 0, 0.5))
         self._write_agreement(stage(progress, 0.5, 1))
 

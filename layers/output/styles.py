@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import colorsys
+import math
 from collections.abc import Sequence
 from html import escape
 
@@ -73,6 +74,18 @@ def short_number(value: float) -> str:
     ('1,670', '0.107')
     """
     return f"{float(f'{value:.3g}'):,g}"
+
+
+def counting(most: float) -> Ramp:
+    """A ramp from 0 whose stops are whole numbers.
+
+    >>> [label for *_, label in counting(2)], [label for *_, label in counting(18)]
+    (['0', '1', '2'], ['0', '5', '10', '15', '20'])
+    """
+    last = len(SEQUENTIAL) - 1
+    steps = int(min(max(most, 1), last))
+    colours = [SEQUENTIAL[round(last * step / steps)] for step in range(steps + 1)]
+    return sequential(0, steps * math.ceil(max(most, 1) / steps), colours)
 
 
 def named_classes(names: Sequence[str]) -> Ramp:
