@@ -2,7 +2,7 @@ WITH = scripts/python-with
 RUNTIME = qgis.core,osgeo.gdal,scipy,matplotlib
 SOURCE = __init__.py plugin.py algorithms core layers reports
 
-.PHONY: help demo test test-oldest lint format zip bench validate pictures chains jar-answers
+.PHONY: help demo test test-oldest lint format zip bench validate tutorial pictures chains jar-answers
 
 help:
 	@echo "make demo      run the null-model test on the example island, into build/demo"
@@ -13,7 +13,8 @@ help:
 	@echo "make zip       build build/nichecheck.zip from the last commit"
 	@echo "make bench     time it beside maxent.jar, elapid and R (ARGS choose the parts)"
 	@echo "make validate  measure the tests' error rates and the agreement with maxent.jar"
-	@echo "make pictures  retake the tutorial's screenshots"
+	@echo "make tutorial  install the zip into a clean profile, and check the tutorial in the desktop"
+	@echo "make pictures  do the same, and retake the tutorial's pictures"
 	@echo "make chains    rewrite the shipped chains from their recipes (needs QGIS 3.22)"
 	@echo "make jar-answers  refit the example island with maxent.jar, for the tests"
 	@echo "An installed QGIS is used if it serves. QGIS=conda insists on environment.yml."
@@ -46,8 +47,11 @@ bench:
 validate:
 	PYTHONPATH=scripts $(WITH) $(RUNTIME),elapid benchmarks/validate.py $(ARGS)
 
-pictures:
-	$(WITH) $(RUNTIME) scripts/desktop.py docs/images
+tutorial: zip
+	$(WITH) $(RUNTIME) scripts/desktop.py build/nichecheck.zip build
+
+pictures: zip
+	$(WITH) $(RUNTIME) scripts/desktop.py build/nichecheck.zip build docs/images
 
 chains:
 	$(WITH) $(RUNTIME) scripts/chains.py

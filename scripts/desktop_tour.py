@@ -1,34 +1,17 @@
 """Inside the QGIS desktop: run each dialog, and open the chains in the modeler."""
 
-import json
-import os
-import sys
-import threading
-import traceback
 from pathlib import Path
 
+import manual
 import processing
+from desktop_driver import HERE, pause, project, run_from_dialog, start
 from processing.modeler.ModelerDialog import ModelerDialog
 from qgis import utils
-from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProject
-from qgis.PyQt.QtCore import QEventLoop, QTimer
-from qgis.PyQt.QtWidgets import QAction, QDockWidget, QTabWidget
+from qgis.core import QgsApplication, QgsProcessingModelAlgorithm
+from qgis.PyQt.QtCore import QTimer
+from qgis.PyQt.QtWidgets import QAction
 
-PLUGIN = Path(os.environ["QGIS_PLUGINPATH"], "nichecheck")
-sys.path.append(str(PLUGIN / "scripts"))
-
-import manual  # noqa: E402
-
-HERE = Path.cwd()
-project = QgsProject.instance()
-
-
-def pause(milliseconds, until=None):
-    loop = QEventLoop()
-    QTimer.singleShot(milliseconds, loop.quit)
-    if until:
-        until.connect(loop.quit)
-    loop.exec()
+PLUGIN = manual.DOCS.parent
 
 
 def value_of(text, definition):
@@ -64,44 +47,6 @@ def example_of(algorithm):
             return parameters_of(name, words, outputs=False)
         processing.run(f"nichecheck:{name}", parameters_of(name, words, outputs=True))
     raise LookupError(f"The page of {algorithm} has no command for it.")
-
-
-def run_from_dialog(algorithm, parameters):
-    """Press Run, and describe the layers that it loads."""
-    from nichecheck.algorithms.framework.job import Job
-
-    before, threads, progress = set(project.mapLayers()), set(), Job.progress
-    Job.progress = lambda *given: threads.add(threading.get_ident()) or progress(*given)
-    dialog = processing.createAlgorithmDialog(f"nichecheck:{algorithm}", parameters)
-    dialog.resize(980, 720)
-    dialog.show()
-    pause(300)
-    dialog.grab().save(str(HERE / f"{algorithm}-dialog.png"))
-    QTimer.singleShot(0, dialog.runButton().click)
-    pause(120_000, dialog.algorithmFinished)
-    pause(300)
-    dialog.findChild(QTabWidget).setCurrentIndex(1)
-    dialog.grab().save(str(HERE / f"{algorithm}-log.png"))
-    executed = dialog.wasExecuted()
-    dialog.close()
-    Job.progress = progress
-
-    loaded = [layer for key, layer in project.mapLayers().items() if key not in before]
-    for dock in utils.iface.mainWindow().findChildren(QDockWidget):
-        dock.setVisible(dock.objectName() == "Layers")
-    pause(200)
-    utils.iface.mapCanvas().zoomToFullExtent()
-    utils.iface.messageBar().clearWidgets()
-    pause(700)
-    utils.iface.mainWindow().grab().save(str(HERE / f"{algorithm}-result.png"))
-    layers = {layer.name(): layer.renderer() and layer.renderer().type() for layer in loaded}
-    top = project.layerTreeRoot().children()[0]
-    drawn = [layer.name() for layer in utils.iface.mapCanvas().layers() if layer in loaded]
-    found = {"executed": executed, "layers": layers, "top": top.name(), "drawn": drawn}
-    if algorithm != "exampledata":
-        project.layerTreeRoot().removeChildNode(top)
-    on_worker = bool(threads) and threading.get_ident() not in threads
-    return found | {"on_worker": on_worker}
 
 
 def refusal_in_dialog(algorithm, parameters):
@@ -156,13 +101,13 @@ def manual_from_dialog(algorithm):
 def tour():
     utils.loadPlugin("nichecheck")
     utils.startPlugin("nichecheck")
-    utils.iface.mainWindow().resize(1200, 740)
     found = {"exampledata": run_from_dialog("exampledata", {"OUTPUT": str(HERE / "island")})}
     for algorithm in QgsApplication.processingRegistry().providerById("nichecheck").algorithms():
         if algorithm.name() not in found:
             found[algorithm.name()] = run_from_dialog(
                 algorithm.name(), example_of(algorithm.name())
             )
+            project.layerTreeRoot().removeChildren(0, len(project.layerTreeRoot().children()) - 1)
     clash = {"collectionbiastest:BIAS": str(HERE / "island/occurrences.gpkg")}
     if "the input" not in refusal_in_dialog(
         "validatespecies", example_of("validatespecies") | clash
@@ -175,14 +120,4 @@ def tour():
     return {"runs": found, "valid_models": valid, "page": page, "unloaded": unloaded}
 
 
-def main():
-    try:
-        (HERE / "tour.json").write_text(json.dumps(tour(), indent=1))
-    except Exception:
-        traceback.print_exc()
-        os._exit(1)
-    # A normal exit would ask whether to save the project.
-    os._exit(0)
-
-
-QTimer.singleShot(1500, main)
+start(tour)
