@@ -12,6 +12,7 @@ from ..core.novelty.moments import Moments
 from ..core.novelty.purv import CLASSES, Purv
 from ..core.novelty.training import Training
 from ..layers.output.styles import CLASS_COLOURS, EXDET_RAMP, NOVELTY_RAMP
+from .data_words import Ground, listed
 from .drawing import Picture, label, map_figure, plain, plots, png
 from .methods import cited_in, software
 from .page import Page, percent
@@ -35,8 +36,8 @@ class NoveltyRun:
     notes: Sequence[str]
     heartbeat: Callable[[], None]
     scenario: str = ""
-    """Words for the projection's layers. Empty if the predictors themselves are mapped."""
-    grid: str = ""
+    """The projection's name. Empty if the predictors themselves are mapped."""
+    ground: Ground | None = None
     """The map's extent and resolution."""
     records: Floats | None = None
     """(n, 2) places of the records that set the training area."""
@@ -44,7 +45,14 @@ class NoveltyRun:
     @property
     def cells(self) -> str:
         """Words for the mapped cells."""
-        return f"the {self.projection.count:,} cells of {self.scenario or 'the predictor layers'}"
+        layers = f"the scenario '{self.scenario}'" if self.scenario else "the predictor layers"
+        return f"the {self.projection.count:,} cells of {layers}"
+
+    @property
+    def limits(self) -> str:
+        """Words for what a predictor must stay within."""
+        central = f"the central {self.envelope:g}% of its training values"
+        return central if self.envelope < 100 else "its training range"
 
     def map_caption(self, text: str) -> str:
         """For the map that shows the records."""
@@ -130,8 +138,7 @@ def mess_report(run: NoveltyRun, novel: int, flagged: Ints, picture: Picture) ->
     cells = run.projection.count
     page = Page(
         "MESS novelty map",
-        f"{percent(novel, cells)} of {run.cells} are novel: "
-        "a predictor lies outside its training range.",
+        f"{percent(novel, cells)} of {run.cells} are novel: a predictor lies outside {run.limits}.",
         run.notes,
     )
     page.figure(
@@ -193,17 +200,19 @@ def add_ranges(page: Page, run: NoveltyRun, outside: Ints, weights: Floats | Non
             rows[-1].append(float(weights[i]) if i < continuous else None)
     page.heading("The predictors and their ranges")
     if run.envelope < 100:
-        page.paragraph(f"Cells count as outside if they leave the central {run.envelope:g}%.")
+        page.paragraph(f"A predictor counts as outside if it leaves {run.limits}.")
     page.table(header if weights is None else [*header, "Weight"], rows)
 
 
 def finish(page: Page, run: NoveltyRun, method: str, how: str) -> str:
     """The whole page, with a methods paragraph on `method` that ends with `how`."""
+    ground = run.ground
+    where = f", within {ground.extent} and at a resolution of {ground.resolution}" if ground else ""
     methods = (
         f"Novel conditions were mapped with {method} in {software()}. "
-        f"The predictors were {', '.join(run.predictors)}. "
+        f"The predictors were {listed(run.predictors)}. "
         f"The training area was the {run.training.moments.count:,} cells {run.area}. "
-        f"It was compared with {run.cells}{f' ({run.grid})' if run.grid else ''}. {how}"
+        f"It was compared with {run.cells}{where}. {how}"
     )
     if run.envelope < 100:
         methods += (

@@ -172,7 +172,7 @@ def _data_tag(text: str, kind: str) -> str:
 
 def _is_word(value: Any) -> bool:
     """Numbers that come formatted, such as '12.5%', are aligned like the others."""
-    return isinstance(value, str) and any(map(str.isalpha, value))
+    return isinstance(value, str) and any(map(str.isalpha, value.removeprefix("under ")))
 
 
 def _cell(value: Any) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from ...core.novelty.measure import Measure, Result
 from ...core.novelty.moments import Moments
 from ...core.parallel.tasks import Progress
 from ...core.sampling.samples import EQUAL, Reservoir
-from ...layers.rasters.bands import folder_and_name
+from ...layers.rasters.projection_name import projection_name
 from ...layers.rasters.stack import Block, Stack
 from ...reports.novelty import NoveltyRun
 from ...reports.page import percent
@@ -22,6 +21,7 @@ from ..framework.job import Job
 from ..framework.outputs import Outputs
 from . import areas, predictors, projection, records, training_area
 from .mapping import Maps, over_blocks
+from .study_area import ground_of
 from .training_area import TrainingArea
 
 PLOTTED_CELLS = 4000
@@ -120,18 +120,10 @@ def warn_of_many_predictors(job: Job, novel_share: float, count: int) -> None:
 
 
 def _scenario(job: Job) -> str:
-    """PROJECTION by its one file, by its own folder, or else by its first layer."""
-    layers = [folder_and_name(layer) for layer in job.inputs.rasters["PROJECTION"]]
-    if not layers:
+    rasters = job.inputs.rasters
+    if not rasters["PROJECTION"]:
         return ""
-    folders = {folder for folder, _ in layers}
-    used = {folder_and_name(layer)[0] for layer in job.inputs.rasters["PREDICTORS"]}
-    folder, name = layers[0]
-    if len(layers) == 1:
-        return f"'{name}'"
-    if len(folders) == 1 and folder not in {*used, Path.home()} and folder.name:
-        return f"the layers in '{folder.name}'"
-    return f"'{name}' and the other projection layers"
+    return projection_name(rasters["PROJECTION"], rasters["PREDICTORS"])
 
 
 class NoveltyPass:
@@ -184,6 +176,6 @@ class NoveltyPass:
             self._job.notes,
             self._job.heartbeat,
             scenario=_scenario(self._job),
-            grid=str(grid),
+            ground=ground_of(grid),
             records=area.records if grid.crs == area.stack.grid.crs else None,
         )

@@ -295,9 +295,9 @@ def test_a_report_names_the_scenario_the_taxon_and_the_grid(times, small, algori
     given = times[2] | {"OCCURRENCES": small["OCCURRENCES"], "SPECIES": "Aus bus"}
     run(algorithm, **given, REPORT="r.html")
     page = unescape(Path("r.html").read_text(encoding="utf-8"))
-    assert "the 1,200 cells of the layers in 'later'" in page
+    assert "the 1,200 cells of the scenario 'later'" in page
     assert "the 16 records of Aus bus" in page
-    assert "x 10 to 14, y 47 to 50, cells of 0.1 by 0.1" in page
+    assert "10°E to 14°E and 47°N to 50°N (WGS 84) and at a resolution of 6 arc-minutes" in page
     assert "compared with themselves" not in page
     assert "compared with themselves" in run(algorithm, PREDICTORS=given["PREDICTORS"])["log"]
 
