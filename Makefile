@@ -2,12 +2,14 @@ WITH = scripts/python-with
 RUNTIME = qgis.core,osgeo.gdal,scipy,matplotlib
 SOURCE = __init__.py plugin.py algorithms core layers reports
 
-.PHONY: help demo test test-oldest lint format zip bench validate tutorial pictures chains jar-answers
+.PHONY: help demo test test-oldest test-latest lint format zip bench validate
+.PHONY: tutorial pictures chains jar-answers
 
 help:
 	@echo "make demo      run the null-model test on the example island, into build/demo"
 	@echo "make test      run the tests (ARGS go to pytest)"
 	@echo "make test-oldest  test the core and the reports on the oldest numpy, scipy and matplotlib"
+	@echo "make test-latest  the same on the Python of .python-version, with the latest libraries"
 	@echo "make lint      ruff, mypy and Bandit"
 	@echo "make format    format the code"
 	@echo "make zip       build build/nichecheck.zip from the last commit"
@@ -27,6 +29,11 @@ test:
 
 test-oldest:
 	scripts/conda-env environment-oldest.yml python -m pytest test/core test/reports $(ARGS)
+
+test-latest:
+	python3 -m venv --clear build/latest
+	build/latest/bin/pip install --quiet ".[engines]" matplotlib pytest
+	build/latest/bin/python -m pytest test/core test/reports $(ARGS)
 
 lint:
 	$(WITH) ruff -m ruff check .
