@@ -71,7 +71,7 @@ class MaskNovel(Algorithm):
                 kept = familiar[block.valid]
                 maps.write(block, number, OUTPUT=np.where(kept, block.values[0], np.nan))
                 cells, masked = cells + len(kept), masked + int(np.count_nonzero(~kept))
-                highest = block.values.max(initial=highest)
+                highest = float(block.values.max(initial=highest))
         if not cells:
             raise NicheCheckError("INPUT has no data where CLASSES lies.")
         # Another program's map has no style. Its probabilities run to 1, and raw output far below.

@@ -194,7 +194,7 @@ def _warn_of_gaps(job: Job, results: Sequence[ScenarioResult]) -> None:
         beyond = (
             result.column("range_km2") - result.column("stable_km2") - result.column("gain_km2")
         )
-        if count := np.count_nonzero(beyond > 1e-9 * result.area_km2):
+        if count := int(np.count_nonzero(beyond > 1e-9 * result.area_km2)):
             job.warn(
                 f"In '{result.name}', {count:,} species are present where the baseline has no "
                 "data. That part is in range_km2, but not in gain_km2 or change_percent."

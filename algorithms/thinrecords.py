@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Flags, Floats
+from ..core.arrays import Flags, Floats, Numbers
 from ..core.errors import NicheCheckError
 from ..core.sampling.thinning import distinct_places, thin
 from ..layers import crs
@@ -159,7 +159,7 @@ def _required(job: Job, found: Records, values: Floats | None, what: str, parame
     return values
 
 
-def _preferences(details: Details) -> Iterator[Floats]:
+def _preferences(details: Details) -> Iterator[Numbers]:
     """Lower is better, and an unknown value is worst."""
     for values, sign in ((details.uncertainty_m, 1), (details.year, -1)):
         if values is not None:

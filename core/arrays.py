@@ -9,12 +9,14 @@ import numpy as np
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    Floats = NDArray[Any]
-    Ints = NDArray[Any]
-    Flags = NDArray[Any]
+    Floats = NDArray[np.floating[Any]]
+    Ints = NDArray[np.integer[Any]]
+    Flags = NDArray[np.bool_]
+    Numbers = NDArray[Any]
+    """Of any of those types, as a raster may hold."""
 else:
     # numpy 1.20 has no NDArray.
-    Floats = Ints = Flags = np.ndarray
+    Floats = Ints = Flags = Numbers = np.ndarray
 
 
 def sum_products(subscripts: str, first: Floats, second: Floats) -> Floats:
@@ -83,6 +85,6 @@ def flagged(flags: Flags) -> Ints:
     return (row * columns + column).take(order)
 
 
-def take_rows(array: Floats, rows: Ints) -> Floats:
+def take_rows(array: Numbers, rows: Ints) -> Numbers:
     """array[rows], in the array's own memory order."""
     return array.T.take(rows, axis=-1).T if np.isfortran(array) else array[rows]

@@ -77,7 +77,7 @@ def make_island(seed: int) -> Island:
     angles = np.linspace(0.55 * np.pi, 1.6 * np.pi, 60)
     shapes = [0.72 * np.stack([np.sin(angles), np.cos(angles)], axis=1)]
     shapes += [np.linspace([0, -0.72], [-0.2, 0.3], 60), np.linspace([0.7, -0.1], [0.3, 0.1], 60)]
-    roads = [(shape + 1) / 2 * [ROWS - 1, COLUMNS - 1] for shape in shapes]
+    roads: list[Floats] = [(shape + 1) / 2 * [ROWS - 1, COLUMNS - 1] for shape in shapes]
     off_road = np.ones(land.shape, bool)
     off_road[tuple(np.concatenate(roads).round().astype(int).T)] = False
     effort = land * (np.exp(-distance_transform_edt(off_road) / 1.5) + 0.004)

@@ -8,7 +8,7 @@ import numpy as np
 from osgeo import osr
 from qgis.core import QgsCoordinateReferenceSystem
 
-from ..core.arrays import Floats
+from ..core.arrays import Flags, Floats
 from ..core.errors import NicheCheckError
 from .gdal_errors import checked
 
@@ -40,7 +40,7 @@ def crs_name(wkt: str) -> str:
     return str(reference(wkt).GetName()) if wkt else "no CRS"
 
 
-def could_be_degrees(x: Floats, y: Floats) -> Floats:
+def could_be_degrees(x: Floats, y: Floats) -> Flags:
     """Which coordinates fit longitudes from -180 or from 0, and latitudes."""
     return (x >= -181) & (x <= 361) & (np.abs(y) <= 91)
 

@@ -96,7 +96,7 @@ class Grid:
         west, north = self.coordinates(np.array(window.top), np.array(window.left)).tolist()
         return replace(self, west=west, north=north, rows=window.shape[0], columns=window.shape[1])
 
-    def coordinates(self, rows: Floats, columns: Floats) -> Floats:
+    def coordinates(self, rows: Floats | Ints, columns: Floats | Ints) -> Floats:
         """(..., 2) x and y of positions that are counted in cells from the north-west corner."""
         x, y = self.west + columns * self.cell_width, self.north - rows * self.cell_height
         return np.stack(np.broadcast_arrays(x, y), axis=-1)

@@ -45,9 +45,9 @@ class Ground:
         west, south, east, north = self.bounds
         if self.unit != "degree":
             return f"x {west:,.7g} to {east:,.7g} and y {south:,.7g} to {north:,.7g} ({self.crs})"
-        west, east = (_degrees(x - 360 * (x > 180), "WE") for x in (west, east))
+        left, right = (_degrees(x - 360 * (x > 180), "WE") for x in (west, east))
         return (
-            f"{west} to {east} and {_degrees(south, 'SN')} to {_degrees(north, 'SN')} ({self.crs})"
+            f"{left} to {right} and {_degrees(south, 'SN')} to {_degrees(north, 'SN')} ({self.crs})"
         )
 
     @property

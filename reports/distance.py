@@ -29,7 +29,7 @@ def distance_report(
     cells, (method, how, rule) = run.projection.count, _wording(measure)
     verdict = (
         f"{percent(novel, cells)} of {run.cells} are novel: {rule}. "
-        f"The median distance is {short_number(np.median(sample[0]))}."
+        f"The median distance is {short_number(float(np.median(sample[0])))}."
     )
     page = Page(f"Distance novelty map: {measure.name}", verdict, run.notes)
     page.heading("Maps")

@@ -45,7 +45,7 @@ def _verdict(run: ProjectionRun, results: Sequence[ScenarioResult]) -> str:
     onto = f" and {count} scenario{'s' if count > 1 else ''}" if others else ""
     sentences = [f"Projected: {run.subject}, onto the baseline{onto}."]
     if run.has_ranges:
-        median = np.nanmedian(today.column("range_km2"))
+        median = float(np.nanmedian(today.column("range_km2")))
         sentences.append(
             f"In the baseline the {'median ' if len(today.changes) > 1 else ''}range is "
             f"{_km2(median)} km², which is {percent(median, today.area_km2)} of the area."
@@ -86,7 +86,7 @@ def _median_change(result: ScenarioResult) -> float | None:
 def _add_scenarios(page: Page, run: ProjectionRun, results: Sequence[ScenarioResult]) -> None:
     def row(result: ScenarioResult) -> list[Any]:
         changes, ranges = result.column("change_percent"), result.total("range_km2")
-        cells = [result.name, _km2(result.area_km2), percent(result.novel_shares.mean())]
+        cells = [result.name, _km2(result.area_km2), percent(float(result.novel_shares.mean()))]
         cells.append(f"{ranges / result.area_km2:.2f}" if run.has_ranges else "")
         cells.append(_share(result.total("novel_km2"), ranges))
         if result is results[0] or not np.isfinite(changes).any():
@@ -215,8 +215,9 @@ def _add_novelty(page: Page, run: ProjectionRun, results: Sequence[ScenarioResul
             result.pictures["novel", 0],
             figures.NOVEL_OR_NOT if shared else figures.NOVEL_SHARES,
             "Species to which it is novel (%)",
-            f"In '{result.name}', {percent(result.novel_shares.mean())} of the area is novel by "
-            f"{run.novel_by}{' (orange)' if shared else ', on average over the species'}.",
+            f"In '{result.name}', {percent(float(result.novel_shares.mean()))} of the area is "
+            f"novel by {run.novel_by}"
+            f"{' (orange)' if shared else ', on average over the species'}.",
         )
         for result in shown
     )

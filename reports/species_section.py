@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -57,10 +58,11 @@ def _maps(run: Run, results: MapResults, name: str) -> Iterator[Figure]:
     today, scenario, form = results.today, results.scenario, results.protocol.form
     pictures = [today.pictures[name], *([scenario.mapped.pictures[name]] if scenario else [])]
     highest = max(np.nan_to_num(one.image).max() for one in pictures) if form == "raw" else 1
-    ramp, style = sequential(0, highest), {"width": MAP_INCHES, "unit": f"suitability ({form})"}
+    ramp = sequential(0, float(highest))
+    draw = partial(map_figure, ramp=ramp, width=MAP_INCHES, unit=f"suitability ({form})")
     run.heartbeat()
     yield (
-        map_figure(pictures[0], ramp, records=results.records[name], **style),
+        draw(pictures[0], records=results.records[name]),
         f"{name}{' today' if scenario else ''}: present in {percent(today.present_shares[name])} "
         f"of the study area. The dots are its {len(results.records[name]):,} cells with records.",
     )
@@ -70,7 +72,7 @@ def _maps(run: Run, results: MapResults, name: str) -> Iterator[Figure]:
     caption = f"{name} in '{scenario.name}': present in {percent(share)} of the cells."
     if novel.share_of_range is not None:
         caption += f" Of that range, {percent(novel.share_of_range)} lies in novel cells."
-    yield map_figure(pictures[1], ramp, **style), caption
+    yield draw(pictures[1]), caption
     if len(results.fitted) == 1 or not scenario.one_novelty:
         yield novelty_map(novel, scenario.name)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from ...core.arrays import Floats
+from ...core.arrays import Numbers
 from ...core.parallel.tasks import Progress, stage
 from ...layers.areas.regions import Region
 from ...layers.output.rasters import Preview, RasterWriter, bands_at_once
@@ -75,7 +75,7 @@ class Maps:
         """Change an output's ramp, once its values are known."""
         self._outputs.style(name, ramp_style(ramp))
 
-    def write(self, block: Block, band: int = 0, **values: Floats) -> None:
+    def write(self, block: Block, band: int = 0, **values: Numbers) -> None:
         """Write the values of a block's valid cells to each output named."""
         for name, cells in values.items():
             if name in self._writers:

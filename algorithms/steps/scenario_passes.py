@@ -69,7 +69,7 @@ class Passes:
         """Write a scenario's maps and its richness."""
         projector, number = self._projector, self._scenarios.index(scenario)
         writers, pictures = self._folder.open(scenario), self._pictures(scenario, number)
-        areas = np.zeros((len(projector.species), len(range_change.STATES)))
+        areas: Floats = np.zeros((len(projector.species), len(range_change.STATES)))
         area_km2, novel_km2 = 0.0, np.zeros(len(projector.species))
         kept = "ENDEMISM" in self._outputs or "AGREEMENT" in self._outputs
         kept |= not number and len(self._scenarios) > 1
@@ -86,7 +86,7 @@ class Passes:
                 self._spool[number, block.window, group] = pack(found.states)
             self._write_species(part, found, writers, pictures)
             if not group.start:
-                area_km2 += part.tile.km2[part.tile.valid].sum()
+                area_km2 += float(part.tile.km2[part.tile.valid].sum())
                 richness = counts
             else:
                 richness += counts

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from ...core.arrays import Floats, Ints
+from ...core.arrays import Flags, Floats, Ints
 from ...core.models.distribution import Distribution
 from ...core.parallel.tasks import Progress
 from ...core.saved.novelty import NoveltyRule
@@ -45,7 +45,7 @@ class _Tally:
             for wanted in (pictured, judged)
         )
 
-    def add(self, block: Block, suitability: Floats, present: Floats, classes: Ints | None) -> None:
+    def add(self, block: Block, suitability: Floats, present: Flags, classes: Ints | None) -> None:
         self.present += int(np.count_nonzero(present))
         if self.picture:
             self.picture.write(block.window, block.valid, suitability)

@@ -186,7 +186,8 @@ def read_with_species(
     if background.places is not None:
         species = {name: located(stack.grid, cells) for name, cells in species.items()}
     if area.study.correction != "none":
-        fewest = min((background.holds(c.ids).sum() for c in species.values() if len(c)), default=0)
+        shared = [int(background.holds(one.ids).sum()) for one in species.values() if len(one)]
+        fewest = min(shared, default=0)
         if len(background) - fewest < FEWEST_OTHER_CELLS:
             raise NicheCheckError(_too_few_collections(len(background) - fewest))
     return area, settled, species

@@ -116,7 +116,7 @@ def select_predictors(
 
     vif_kept = inflation(correlation, kept)
     reasons = ["" if is_candidate else "is constant" for is_candidate in varies | required]
-    for index in np.flatnonzero(varies & ~kept):
+    for index in np.flatnonzero(varies & ~kept).tolist():
         vif_kept[index] = inflation(correlation, _toggled(kept, index))[index]
         reasons[index] = rules.objection(kept, index, names)
     vif_all = inflation(correlation, varies)

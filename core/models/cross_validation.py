@@ -114,7 +114,7 @@ def _score(part: Split, fitted: FittedSets) -> ScoredBackground:
 
 def _measures(
     fitted: FittedSets, scored: ScoredBackground, wanted: Collection[str]
-) -> Iterator[tuple[str, Floats]]:
+) -> Iterator[tuple[str, Floats | Flags]]:
     """Omission is the share of the withheld presences below a threshold of the training ones."""
     seen, unseen, magnitude = fitted.fits.presences, scored.presences, fitted.fits.magnitude
     auc = metrics.auc(scored, unseen, magnitude)

@@ -53,7 +53,9 @@ class Neighbours:
         distances = np.zeros(cells.shape[1], np.float32)
         if not cells.size:
             return distances
-        groups = [(np.arange(cells.shape[1]), np.arange(len(self._points)))]
+        groups: list[tuple[Ints, Ints]] = [
+            (np.arange(cells.shape[1]), np.arange(len(self._points)))
+        ]
         with one_blas_thread:
             while groups:
                 self._heartbeat()

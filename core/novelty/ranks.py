@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, Numbers
 
 STEPS = (4, 2, 1)
 RESOLUTION = 2**20
@@ -55,11 +55,12 @@ class Ranks:
         self._keys = np.concatenate([*keys, np.full(STEPS[0] * 2, np.inf)])
         del keys
         self._ranks = np.concatenate(ranks).ravel()
-        self._first, self._low, self._high = map(np.concatenate, (firsts, lows, highs))
+        self._first = np.concatenate(firsts)
+        self._low, self._high = np.concatenate(lows), np.concatenate(highs)
 
     def _pack(self, counts: Ints, total: int, variable: int) -> Ints:
         """Rank and variable in one number, so that a minimum finds both."""
-        shares = np.rint(np.maximum(counts, 1) * (RESOLUTION / total)).astype(self._kind)
+        shares: Numbers = np.rint(np.maximum(counts, 1) * (RESOLUTION / total)).astype(self._kind)
         return shares * self._variables + variable
 
     def lowest(self, values: Floats) -> tuple[Floats, Ints]:

@@ -92,7 +92,7 @@ def read_training(
         return ids, measured, Moments.of(measured), [np.unique(row) for row in values[continuous:]]
 
     moments = Moments.of(np.zeros((continuous, 0)))
-    classes = [np.zeros(0)] * categorical
+    classes: list[Floats] = [np.zeros(0)] * categorical
     reservoir = Reservoir(
         min(SAMPLE_CELLS, SAMPLE_VALUES // max(continuous, 1)), seed=0, stream=EQUAL
     )

@@ -62,7 +62,7 @@ class EffortSample:
     def add(self, ids: Ints, values: Floats, effort: Floats) -> None:
         """Offer cells with their (cells, predictors) values. Those without effort are left out."""
         visited = np.flatnonzero(effort > 0)
-        self._least = effort[visited].min(initial=self._least)
+        self._least = float(effort[visited].min(initial=self._least))
         self._equal.add(ids[visited], values[visited])
         self._weighted.add(ids[visited], values[visited], effort[visited])
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Ints, Numbers
 from ..errors import NicheCheckError
 from .cells import Cells, check_weights
 from .samples import sample_cells
@@ -21,7 +21,7 @@ class Pool:
     is how many cells the pool has, if `cells` is only a sample of them.
     """
 
-    def __init__(self, cells: Cells, weights: Floats | None = None, size: int | None = None):
+    def __init__(self, cells: Cells, weights: Numbers | None = None, size: int | None = None):
         weights = cells.weights if weights is None else weights
         if weights is not None:
             weights = np.asarray(weights)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints
+from ..arrays import Flags, Floats, Ints, Numbers
 from .models import SavedSpecies
 from .novelty import MASKED, MESS, PURV, NoveltyRule
 from .range_change import (
@@ -125,6 +125,6 @@ def pack(states: Ints) -> Ints:
     return np.array([np.packbits(is_present(states), 1), np.packbits(has(states, UNKNOWN), 1)])
 
 
-def unpack(packed: Ints, cells: int) -> Ints:
+def unpack(packed: Numbers, cells: int) -> Ints:
     """(2, species, cells) 1 where present, and 1 where unknown."""
     return np.unpackbits(packed, axis=-1, count=cells)

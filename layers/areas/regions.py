@@ -88,9 +88,9 @@ class Buffer:
         mask[row, column] = self._distances(centres, self._reach) <= self._reach
 
         first, last = self._rows.searchsorted([window.top, window.bottom])
-        row, column = self._rows[first:last] - window.top, self._columns[first:last] - window.left
-        held = (column >= 0) & (column < columns)
-        mask[row[held], column[held]] = True
+        down, east = self._rows[first:last] - window.top, self._columns[first:last] - window.left
+        held = (east >= 0) & (east < columns)
+        mask[down[held], east[held]] = True
         return mask
 
     def _patches(self, window: Window, step: int) -> tuple[Flags, Flags]:

@@ -9,7 +9,7 @@ from types import TracebackType
 import numpy as np
 from osgeo import gdal, gdal_array
 
-from ...core.arrays import Flags, Floats, Ints
+from ...core.arrays import Flags, Ints, Numbers
 from ..crs import is_geographic
 from ..gdal_errors import checked
 from ..grid import Grid, Window
@@ -80,7 +80,7 @@ class RasterWriter:
             finally:
                 self._dataset = None
 
-    def write(self, window: Window, valid: Flags, values: Floats, band: int = 0) -> None:
+    def write(self, window: Window, valid: Flags, values: Numbers, band: int = 0) -> None:
         """Write the values of a window's valid cells, and NoData in its other cells."""
         full = np.full(window.shape, NODATA[self._kind], self._kind)
         full[valid] = values
@@ -120,7 +120,7 @@ class Preview:
             [-(-length // self._step) for length in extent.shape], np.nan, np.float32
         )
 
-    def write(self, window: Window, valid: Flags, values: Floats) -> None:
+    def write(self, window: Window, valid: Flags, values: Numbers) -> None:
         """As `RasterWriter.write`."""
         full = np.full(window.shape, np.nan, np.float32)
         full[valid] = values

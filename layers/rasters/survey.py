@@ -129,7 +129,7 @@ def survey(
     area = AreaSample(seed, limits.POOL_CELLS, weighted=by_area)
     found = _RecordCells(stack, records)
     visited = EffortSample(seed)
-    classes = {index: np.zeros(0) for index in stack.categorical}
+    classes: dict[int, Floats] = {index: np.zeros(0) for index in stack.categorical}
     census = Census(stack)
     for block in stack.blocks(region, progress):
         ids, values = block.ids, block.values.astype(np.float32).T

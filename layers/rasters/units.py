@@ -90,7 +90,7 @@ def _temperature_scales(training: Floats, projection: Floats, correlation: float
     for (ours, scale), (theirs, other) in permutations(SCALES.items(), 2):
         first, second = (training - scale[1]) / scale[0], (projection - other[1]) / other[0]
         both = np.concatenate([first, second])
-        spread, warming = second.std() / first.std(), abs(second.mean() - first.mean())
+        spread, warming = float(second.std() / first.std()), abs(second.mean() - first.mean())
         if "Kelvin" in ours + theirs:
             fits = _within(spread, 2) and warming < 25 and correlation > 0.5
         elif {scale[0], other[0]} == {1, 1.8}:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Flags, Floats, Ints, sum_products
+from ...arrays import Flags, Floats, Ints, Numbers, sum_products
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,11 @@ class Basis:
         return Basis(*map(np.concatenate, zip(*(part.parts for part in parts))))
 
     @property
-    def parts(self) -> tuple[Ints, Floats, Floats, Floats, Flags]:
+    def parts(self) -> tuple[Numbers, ...]:
         """The fields, in order."""
         return self.column, self.knot, self.floor, self.ceiling, self.step
 
-    def take(self, which: Ints | slice) -> Basis:
+    def take(self, which: Ints | slice | tuple[Ints, Ints]) -> Basis:
         """The features at these positions, in an array of any shape."""
         return Basis(*(array[which] for array in self.parts))
 

@@ -54,7 +54,8 @@ class Clamping:
             sets = np.flatnonzero((lowest > values.min()) | (highest < values.max()))
             beyond[sets] |= (values < lowest[sets, None]) | (values > highest[sets, None])
         counts = np.count_nonzero(beyond, axis=1)
-        by_count, groups = np.argsort(counts)[np.sum(counts == 0) :], []
+        by_count = np.argsort(counts)[np.sum(counts == 0) :]
+        groups: list[tuple[Ints, Ints]] = []
         for start in range(0, len(by_count), CLAMPED_AT_ONCE):
             sets = by_count[start : start + CLAMPED_AT_ONCE]
             # The padding scores cell 0 again, which does no harm.

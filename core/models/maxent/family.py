@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from ...arrays import Floats, Ints
+from ...arrays import Floats, Ints, Numbers
 from .basis import Basis, Coefficients
 
 
@@ -26,10 +26,10 @@ class Family(Protocol):
     def scores(self, coefficients: Coefficients) -> Floats:
         """The linear predictor, as (sets, background cells)."""
 
-    def locate(self, cells: Floats) -> Floats:
+    def locate(self, cells: Floats) -> Numbers:
         """What `weighted_sums` needs to know about added cells, with the sets on the first axis."""
 
-    def weighted_sums(self, density: Floats, located: Floats, added_density: Floats) -> Floats:
+    def weighted_sums(self, density: Floats, located: Numbers, added_density: Floats) -> Floats:
         """(features, sets) sums of feature times density, over the background and added cells.
 
         `density` is (sets, background cells), or a single row that serves every set.

@@ -56,7 +56,7 @@ class FittedBatch:
         most = np.count_nonzero(coefficients, axis=1).max()
         slots = np.argsort(coefficients == 0, axis=1, kind="stable")[:, :most]
         rows = np.arange(len(self.coefficients))[sets, None]
-        basis = Basis(*(part[rows, slots] for part in self.basis.parts))
+        basis = self.basis.take((rows, slots))
         ends = self.term_ranges[:, rows, basis.column]
         return basis.clamped(*ends).score(columns, np.take_along_axis(coefficients, slots, axis=1))
 

@@ -90,7 +90,7 @@ class SampledHessian:
         step = -(-sets // parts)
         for start in range(0, sets, step):
             part = slice(start, start + step)
-            most, at = used[part].max(), (part, slice(sizes[part].max()))
+            most, at = int(used[part].max()), (part, slice(sizes[part].max()))
             by_slot = Basis(*(array[part, :most].T for array in basis.parts))
             design = self._design(by_slot, cells[at], presences[part, :most].swapaxes(0, 1))
             hessians[part, :most, :most] = _gram_matrices(design, most, root_weights[at])

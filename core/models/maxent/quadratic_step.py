@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...arrays import Floats, Ints, sum_products
+from ...arrays import Floats, Ints, Numbers, sum_products
 
 MOST_PIVOTS = 200
 PATIENCE = 3
@@ -66,6 +66,7 @@ def _minimise_with_signs(hessian: Floats, linear_term: Floats, signs: Floats) ->
             rest = np.flatnonzero(count)
             if not len(rest):
                 break
+            state: tuple[Numbers, ...]
             state = (unsolved, hessian, diagonal, linear_term, signs, free, fewest, patience)
             unsolved, hessian, diagonal, linear_term, signs, free, fewest, patience = (
                 part[rest] for part in state

@@ -135,7 +135,7 @@ class Solver:
         """
         count, weights = len(presences), self.features.laid_out_as_scores(weights)
         located = self.features.locate(presences[:, :, : added.shape[1]])
-        least_weight = min(part.min(where=part > 0, initial=1) for part in (weights, added))
+        least_weight = min(float(part.min(where=part > 0, initial=1)) for part in (weights, added))
         with np.errstate(divide="ignore"):
             log_weights = np.log(weights)
         previous = None

@@ -46,10 +46,10 @@ class Thresholds:
             @ values
         )
 
-    def locate(self, cells: Floats) -> Floats:
+    def locate(self, cells: Floats) -> Ints:
         return self._intervals.find(cells[:, : len(self._plain)])
 
-    def weighted_sums(self, density: Floats, located: Floats, added_density: Floats) -> Floats:
+    def weighted_sums(self, density: Floats, located: Ints, added_density: Floats) -> Floats:
         table = tally(located, added_density[:, None, :], self._intervals.knots.shape)
         table += (self._by_interval @ density.T).reshape(*table.shape[:2], -1)
         return _above(table)
