@@ -164,7 +164,7 @@ class NullModelTest(Algorithm):
 def _log(job: Job, results: list[SpeciesResult], distributions: list[null_tables.NullSets]) -> None:
     nulls.warn_of_fits(
         job,
-        [result.own_fit for result in results if result.own_fit]
+        [result.observed_fit for result in results if result.observed_fit]
         + [sets for *_, sets in distributions],
     )
     for result in results[:LOGGED_SPECIES]:

@@ -63,7 +63,7 @@ class SpeciesResult:
     p_value: float | None = None
     q_value: float | None = None
     significant: bool | None = None
-    own_fit: Measured | None = None
+    observed_fit: Measured | None = None
     """The fit of the species' own cells."""
 
     @property
@@ -74,7 +74,7 @@ class SpeciesResult:
     @property
     def model(self) -> Settings | None:
         """The settings of the model of all its cells."""
-        return self.own_fit.model if self.own_fit else None
+        return self.observed_fit.model if self.observed_fit else None
 
     @property
     def verdict(self) -> str:
@@ -195,7 +195,7 @@ def _against(observed: Mapping[str, float], sets: Measured, alpha: float) -> Nul
 
 def _observed(experiment: Experiment, name: str, cells: int, fit: Measured) -> SpeciesResult:
     result = SpeciesResult(
-        name, cells, OK, own_fit=fit, failed_fits=fit.failed, unconverged_fits=fit.unconverged
+        name, cells, OK, observed_fit=fit, failed_fits=fit.failed, unconverged_fits=fit.unconverged
     )
     if fit.failed:
         return replace(

@@ -57,8 +57,8 @@ class SpatialPool(Pool):
 
     def _place(self, rng: np.random.Generator, sets: int, pattern: Floats, compared: Ints) -> Ints:
         centres = self._points[self._with_replacement(rng, sets)]
-        own_frame = _frames(rng, _unit(pattern.mean(axis=0, keepdims=True)))[0]
-        points = np.einsum("cx,ax,say->scy", pattern, own_frame, _frames(rng, centres))
+        pattern_frame = _frames(rng, _unit(pattern.mean(axis=0, keepdims=True)))[0]
+        points = np.einsum("cx,ax,say->scy", pattern, pattern_frame, _frames(rng, centres))
         size = _chords(pattern[compared]).mean()
         for reflection in range(1, REFLECTIONS + 1):
             # A rough nearest cell will do, and is found much faster from far out at sea.

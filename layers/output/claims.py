@@ -17,7 +17,7 @@ class Claims:
     """Each method takes a place for an output, or raises. None of them changes a file."""
 
     def __init__(self, inputs: Iterable[Source]) -> None:
-        self._inputs = {(_identity(own.place), own.table.casefold()) for own in inputs}
+        self._inputs = {(_identity(source.place), source.table.casefold()) for source in inputs}
         self._taken: dict[str, dict[str, str]] = {}
         """By place and table, the output that has it. No table stands for the whole file."""
         self._folders: list[Path] = []
@@ -50,7 +50,7 @@ class Claims:
 
     def table(self, label: str, place: str, table: str, *, in_file: bool) -> None:
         """One table of a GeoPackage or a database, whose other tables stay as they are."""
-        if self._inputs & {(_identity(place), own) for own in ("", table.casefold())}:
+        if self._inputs & {(_identity(place), name) for name in ("", table.casefold())}:
             raise NicheCheckError(
                 f"{label} would overwrite the input '{table}' in '{place}'. Choose another name."
             )
@@ -66,7 +66,7 @@ class Claims:
 
     def _take(self, label: str, places: list[str], table: str = "") -> None:
         # Windows and macOS take names that differ only in case for the same file.
-        for place in dict.fromkeys(own.casefold() for own in places):
+        for place in dict.fromkeys(spelling.casefold() for spelling in places):
             taken = self._taken.setdefault(place, {})
             for other_table, other in taken.items():
                 if other_table == table.casefold() or not (other_table and table):

@@ -113,8 +113,8 @@ class SampledHessian:
         places = first + np.arange((last - first).max())
         filled = places < last
         cells = (drawn.take(places, mode="clip") - starts) * filled
-        own_density = pick(priority, rows, cells) / factors.take(cells)
-        weights = np.maximum(own_density, thresholds[rows, None] / self._leverage.take(cells))
+        cell_density = pick(priority, rows, cells) / factors.take(cells)
+        weights = np.maximum(cell_density, thresholds[rows, None] / self._leverage.take(cells))
         return Sample(cells, weights * filled, (last - first)[:, 0])
 
     def _design(self, basis: Basis, cells: Ints, presences: Floats) -> Floats:

@@ -31,7 +31,7 @@ class Intervals:
 
     def __init__(self, knots: list[Floats]) -> None:
         count = (max(map(len, knots)) // BLOCK + 1) * BLOCK
-        self.is_knot = np.arange(count)[:, None] < [len(own) for own in knots]
+        self.is_knot = np.arange(count)[:, None] < [len(row) for row in knots]
         self.knots = np.zeros(self.is_knot.shape)
         self.knots.T[self.is_knot.T] = np.concatenate(knots)
         self._sorted = np.where(self.is_knot, self.knots, np.inf).T.astype(np.float32, "C")

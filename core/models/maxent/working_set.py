@@ -75,10 +75,13 @@ def update_working_sets(
     rows, slots = np.arange(len(gradient)), sets.features.shape[1]
     candidates, excess = _candidates(sets, gradient, features)
     chosen = np.hstack([sets.features, candidates])
-    own_gradient, l1_penalty = pick(gradient, rows, chosen), pick(sets.all_penalties, rows, chosen)
-    signs = np.hstack([np.sign(sets.coefficients), np.sign(own_gradient[:, slots:] * -excess)])
+    chosen_gradient, l1_penalty = (
+        pick(gradient, rows, chosen),
+        pick(sets.all_penalties, rows, chosen),
+    )
+    signs = np.hstack([np.sign(sets.coefficients), np.sign(chosen_gradient[:, slots:] * -excess)])
     l1_penalty[signs == 0] = 1
-    penalised_gradient = own_gradient + signs * l1_penalty
+    penalised_gradient = chosen_gradient + signs * l1_penalty
     sets.kkt_violation = np.abs(signs * penalised_gradient / l1_penalty).max(axis=1)
 
     joining = signs[:, slots:]
