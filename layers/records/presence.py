@@ -199,8 +199,19 @@ def _is_suggestive(name: str) -> bool:
 
 
 def _is_count(name: str) -> bool:
-    whole = plain(name)
-    return whole in vocabulary.COUNT_NAMES or bool({whole, *words(name)} & vocabulary.COUNT_WORDS)
+    """Whether a column's name is that of an amount of the species.
+
+    >>> [_is_count(name) for name in ("cover_pct", "n_birds", "tree_cover", "NO3")]
+    [True, True, False, False]
+    """
+    whole, terms = plain(name), words(name) - vocabulary.COUNT_QUALIFIERS
+    is_tally = re.match(r"(n|nb|num|number)[\W_]+[^\W_]", name, re.IGNORECASE)
+    return (
+        whole in vocabulary.COUNT_NAMES
+        or bool(terms and terms <= vocabulary.COUNT_NAMES)
+        or bool({whole, *terms} & vocabulary.COUNT_WORDS)
+        or bool(is_tally and not terms & vocabulary.OTHER_WORDS)
+    )
 
 
 def _is_in_words(texts: Iterable[str]) -> bool:

@@ -83,8 +83,10 @@ VAGUE_NAMES = _set(
 )
 COUNT_NAMES = _set(
     """n no num nb number total cover percentcover density catch cpue biomass frequency freq
-    individual organismqu nind nindiv nobs qty howmany anzahl cantidad effectif"""
+    individual organismqu nind nindiv nobs qty howmany anzahl cantidad effectif detections
+    sightings captures encounters nests burrows colonies pairs stems scats"""
 )
+COUNT_QUALIFIERS = _set("pct perc percent percentage mean max no of per m km ha g kg")
 COUNT_WORDS = _set(
     "count counts individualcount individuals abundance abund abundancia quantity organismquantity"
 )

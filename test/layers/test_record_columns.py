@@ -66,6 +66,10 @@ def test_absences_in_point_layers(name, column):
     [
         ("individualCount", 3, 0),
         ("Abundance", 0.5, 0),
+        ("detections", 3, 0),
+        ("cover_pct", 12.5, 0),
+        ("stems_per_ha", 2.5, 0),
+        ("Number of birds", 4, 0),
         ("presence", 4, 0),
         ("site_occupied", 1, 0),
         ("result", "y", "n"),
@@ -139,6 +143,7 @@ def test_zeros_are_found_after_many_different_counts():
         ("Datum,Jahrgang", "3.4.2020,0.5", "12-Jan-2021,1.5"),
         ("num_identification_agreements", 2, 0),
         ("flowers_present", "yes", "no"),
+        ("canopy_cover_pct,number_observers", "40,2", "0,0"),
         ("individualCount", 2, ""),
         ("habitat", "Primary forest", "Open heath"),
         ("observed", "2020-01-01", "2021-01-01"),
