@@ -139,7 +139,9 @@ def quantities(terms: Words) -> set[str]:
     """What a variable measures, as far as its words are known."""
     if terms[:1] == ("bio",) and terms[1:2] and terms[1].isdecimal():
         return {"temp" if int(terms[1]) <= LAST_TEMPERATURE_BIOCLIM else "prec"}
-    return {QUANTITIES[word] for word in terms if word in QUANTITIES}
+    found = {QUANTITIES[word] for word in terms if word in QUANTITIES}
+    # In slope_dem, the elevation model is only the source.
+    return found - {"elev"} if found & {"slope", "aspect"} else found
 
 
 def stack_of(name: str) -> Words:

@@ -8,6 +8,7 @@ from collections.abc import Hashable, Sequence
 
 from ...core.errors import NicheCheckError
 from .names import (
+    DERIVED,
     QUALIFIERS,
     QUANTITIES,
     STATISTICS,
@@ -171,9 +172,11 @@ def _is_incidental(part: str) -> bool:
 
 def _contradict(first: str, second: str) -> bool:
     """Whether two names are known to mean different variables."""
-    return any(
-        ours and theirs and not ours & theirs
-        for ours, theirs in zip(_facts(variable(first)), _facts(variable(second)))
+    one, other = variable(first), variable(second)
+    difference = set(one) ^ set(other)
+    is_derived = bool(one and other and difference) and difference <= DERIVED
+    return is_derived or any(
+        ours and theirs and not ours & theirs for ours, theirs in zip(_facts(one), _facts(other))
     )
 
 

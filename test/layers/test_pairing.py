@@ -139,6 +139,9 @@ def test_band_numbers_pair_only_between_stacks_of_one_length():
         ("tmin", "tmax"),
         ("tmin_1", "tmin_7"),
         ("bio1 bio12", "rain temp"),
+        ("elev_sd", "altitude"),
+        ("bio1", "bio1_anomaly_2070"),
+        ("slope_dem", "altitude"),
     ],
 )
 def test_an_order_that_the_names_contradict_is_refused(training, projection):
