@@ -47,12 +47,14 @@ def run_from_dialog(algorithm, parameters):
     utils.iface.mapCanvas().zoomToFullExtent()
     photograph(f"{algorithm}-result")
     loaded = [layer for key, layer in project.mapLayers().items() if key not in before]
+    view = utils.iface.layerTreeView()
     return {
         "executed": executed,
         "on_worker": bool(threads) and threading.get_ident() not in threads,
         "layers": {layer.name(): layer.renderer() and layer.renderer().type() for layer in loaded},
         "top": project.layerTreeRoot().children()[0].name(),
         "drawn": [layer.name() for layer in utils.iface.mapCanvas().layers() if layer in loaded],
+        "legend_open": view.isExpanded(view.currentIndex()),
     }
 
 

@@ -37,8 +37,12 @@ class Group:
         kind = (
             MAPS if isinstance(layer, QgsRasterLayer) else FEATURES if layer.isSpatial() else TABLES
         )
-        self._insert(QgsLayerTreeLayer(layer), (kind, *rank), _top_of(loaded))
+        node = QgsLayerTreeLayer(layer)
+        # QGIS 3.22 opens a new legend only when this changes.
+        node.setExpanded(False)
+        self._insert(node, (kind, *rank), _top_of(loaded))
         loaded.parent().removeChildNode(loaded)
+        node.setExpanded(True)
         self._show_highest_map()
 
     def _insert(self, node: QgsLayerTreeNode, rank: Rank, top: QgsLayerTreeGroup) -> None:

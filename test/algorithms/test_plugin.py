@@ -162,6 +162,7 @@ def test_every_dialog_runs_in_the_desktop(tmp_path):
     assert runs["exampledata"]["drawn"] == ["occurrences", "collections", "roads", "summer_heat"]
     assert runs["purvmap"]["drawn"] == ["Novel zones", "PURV"]
     assert runs["checkprojection"]["drawn"] == ["Novel zones", "Trusted suitability"]
+    assert runs["purvmap"]["legend_open"]
     assert runs["checkprojection"]["top"] == "Check a projection"
     assert "maxentmap:SUITABILITY" in found["page"]
     assert found["valid_models"] == dict.fromkeys(chains, True)
