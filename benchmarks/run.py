@@ -10,6 +10,7 @@ if __name__ == "__main__":
     harness.link_package()
     harness.start_qgis()
     import distances
+    import procedure_speed
     import ratios
     import scenarios
     import thinning
@@ -17,6 +18,8 @@ if __name__ == "__main__":
 
     usual = [
         ratios.fits,
+        procedure_speed.tuning,
+        procedure_speed.costs,
         ratios.purv,
         distances.distances,
         ratios.projection,
