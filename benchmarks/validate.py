@@ -10,6 +10,7 @@ harness.link_package()
 
 import data  # noqa: E402
 import false_positives  # noqa: E402
+import nceas  # noqa: E402
 import novelty_truth  # noqa: E402
 import numpy as np  # noqa: E402
 import peers  # noqa: E402
@@ -84,6 +85,7 @@ if __name__ == "__main__":
             agreement,
             *false_positives.PARTS,
             *power.PARTS,
+            *nceas.PARTS,
             novelty_truth.novelty,
             novelty_sampling,
             thinning,

@@ -1,0 +1,181 @@
+"""Maps and verdicts, judged by the independent surveys of Elith et al. (2020)."""
+
+from __future__ import annotations
+
+import csv
+from dataclasses import dataclass
+from functools import cache
+
+import data
+import numpy as np
+from nichecheck import core
+from nichecheck.core.models.tuning import RULES
+from osgeo import osr
+from scipy.stats import mannwhitneyu
+
+PREDICTORS = {
+    "CAN": "alt asp2 ontprec ontslp onttemp ontveg watdist",
+    "NZ": "age deficit hillshade mas mat r2pet slope sseas toxicats tseas vpd",
+    "SA": "sabio2 sabio4 sabio5 sabio6 sabio12 sabio15 sabio17 sabio18",
+}
+CATEGORICAL = {"ontveg", "age", "toxicats"}
+NEW_ZEALAND_MAP_GRID = 27200
+REPLICATES = 99
+
+
+@dataclass(frozen=True)
+class Region:
+    """A site is a cell, and the target group is all of the region's records."""
+
+    names: list[str]
+    species: dict[str, core.Cells]
+    pools: dict[str, core.Pool]
+    surveyed: np.ndarray
+    """(survey sites, predictors)"""
+    found: dict[str, np.ndarray]
+    """By species, the survey sites at which it was present."""
+
+    def study(self, correction: str, method: core.Method | None = None) -> core.Study:
+        known = [self.pools[name].cells.values for name in ("area", "collections")]
+        classes = {
+            column: np.unique(np.vstack(known)[:, column])
+            for column, name in enumerate(self.names)
+            if name in CATEGORICAL
+        }
+        cells = self.pools["area" if correction == "none" else correction].background(10_000, 1)
+        background = core.Background(cells, classes, self.names, known)
+        return core.Study(background, method, correction=correction)
+
+
+def read_table(name: str) -> dict[str, np.ndarray]:
+    with (data.DATA / f"nceas/{name}.csv").open(encoding="utf-8") as file:
+        return {column[0]: np.array(column[1:]) for column in zip(*csv.reader(file))}
+
+
+def numbers(table: dict[str, np.ndarray], columns: list[str]) -> np.ndarray:
+    return np.column_stack([table[column].astype(float) for column in columns])
+
+
+def degrees(places: np.ndarray, epsg: int) -> np.ndarray:
+    source = osr.SpatialReference()
+    source.ImportFromEPSG(epsg)
+    target = source.CloneGeogCS()
+    for crs in (source, target):
+        crs.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
+    return np.array(osr.CoordinateTransformation(source, target).TransformPoints(places))[:, :2]
+
+
+@cache
+def region(code: str) -> Region:
+    records, random, surveys, environment = (
+        read_table(code + part) for part in ("train_po", "train_bg", "test_pa", "test_env")
+    )
+    names = PREDICTORS[code].split()
+    sites = np.vstack([numbers(table, ["x", "y", *names]) for table in (records, random)])
+    places, first, ids = np.unique(sites[:, :2], return_index=True, return_inverse=True, axis=0)
+    places = degrees(places, NEW_ZEALAND_MAP_GRID) if code == "NZ" else places
+    cells = core.Cells(np.arange(len(places)), sites[first, 2:].astype(np.float32), places)
+    recorded, background = np.split(ids.ravel(), [len(records["spid"])])
+    pools = core.collection_pools(cells, core.count_effort(cells, recorded, records["spid"]))
+    species = {
+        name: cells.take(np.unique(recorded[records["spid"] == name]))
+        for name in np.unique(records["spid"]).tolist()
+    }
+    return Region(
+        names,
+        species,
+        {"area": core.Pool(cells.take(np.unique(background))), **pools},
+        numbers(environment, names),
+        {name: surveys[name] == "1" for name in species},
+    )
+
+
+def survey_auc(suitability: np.ndarray, found: np.ndarray) -> float:
+    """By scipy, and so independently of the AUC under test."""
+    present, absent = suitability[found], suitability[~found]
+    return mannwhitneyu(present, absent).statistic / (len(present) * len(absent))
+
+
+@cache
+def survey_aucs(code: str, correction: str, method: core.Method) -> np.ndarray:
+    """Each species' map, scored on the surveys."""
+    here, aucs = region(code), []
+    study = here.study(correction, method)
+    for name, cells in here.species.items():
+        fitted = core.fit_distribution(study, cells, core.Protocol(importance=False))
+        aucs.append(survey_auc(fitted.predict(here.surveyed)[0], here.found[name]))
+    return np.array(aucs)
+
+
+def by_region(correction: str, method: core.Method) -> list[str]:
+    """The mean within each region, and the mean of those."""
+    means = [survey_aucs(code, correction, method).mean() for code in PREDICTORS]
+    return [f"{mean:.4f}" for mean in (*means, np.mean(means))]
+
+
+def survey_maps() -> None:
+    """Untuned Maxent under each bias correction."""
+    rows = [[name, *by_region(name, core.Method())] for name in ("none", "collections", "effort")]
+    data.print_table("Survey AUC by bias correction", ["correction", *PREDICTORS, "mean"], rows)
+
+
+def survey_ensemble() -> None:
+    """The ensemble beside its Maxent alone."""
+    rows, ensemble = [], core.Method("ensemble")
+    for correction in ("none", "collections", "effort"):
+        change = difference(correction, ensemble, core.Method())
+        rows.append([correction, *by_region(correction, ensemble), change])
+    header = ["correction", *PREDICTORS, "mean", "above Maxent (standard error)"]
+    data.print_table("Survey AUC of the ensemble", header, rows)
+
+
+def survey_tuning() -> None:
+    """Each rule on the default grid and folds. The gain's error is paired by species."""
+    rows, untuned = [], core.Method()
+    for correction in ("effort", "none"):
+        rows.append([correction, "untuned", *by_region(correction, untuned), ""])
+        for rule in RULES:
+            method = core.Method(tuning=core.Tuning(rule))
+            change = difference(correction, method, untuned)
+            rows.append([correction, rule, *by_region(correction, method), change])
+    header = ["correction", "rule", *PREDICTORS, "mean", "change (standard error)"]
+    data.print_table("Survey AUC by tuning rule", header, rows)
+
+
+def difference(correction: str, method: core.Method, other: core.Method) -> str:
+    """That between two means, with its standard error from the species within each region."""
+    gaps = [
+        survey_aucs(code, correction, method) - survey_aucs(code, correction, other)
+        for code in PREDICTORS
+    ]
+    error = np.sqrt(sum(gap.var(ddof=1) / len(gap) for gap in gaps)) / len(gaps)
+    return f"{np.mean([gap.mean() for gap in gaps]):+.4f} ({error:.4f})"
+
+
+def survey_verdicts() -> None:
+    """Each test's verdicts against the `effort` null, and the survey AUC of the tested model."""
+    rows = []
+    for statistic, correction in (("training", "none"), ("gain", "effort")):
+        passed, aucs = {}, {}
+        for code in PREDICTORS:
+            here = region(code)
+            results = core.null_model_test(
+                here.study(correction),
+                here.species,
+                {"effort": here.pools["effort"]},
+                replicates=REPLICATES,
+                statistic=statistic,
+            )
+            passed[code] = np.array([result.verdict for result in results])
+            aucs[code] = survey_aucs(code, correction, core.Method())
+        for scores in (passed, aucs):
+            scores["all"] = np.concatenate(list(scores.values()))
+        for verdict in np.unique(passed["all"])[::-1]:
+            groups = [aucs[code][passed[code] == verdict] for code in passed]
+            means = [f"{group.mean():.3f} ({len(group)})" if len(group) else "" for group in groups]
+            rows.append([statistic, correction, verdict, *means])
+    header = ["statistic", "correction", "verdict", *PREDICTORS, "all species"]
+    data.print_table("Survey AUC (species) by verdict", header, rows)
+
+
+PARTS = (survey_maps, survey_ensemble, survey_tuning, survey_verdicts)
