@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..core.models.distribution import Distribution, Protocol
-from ..core.models.libraries import TREE_ENGINES
+from ..core.models.libraries import ENGINES_WITH_TREES
 from ..core.models.species import SpeciesModel, auc_by_area
 from . import model_figures as figures
 from . import odmap
@@ -167,7 +167,7 @@ def _advice(run: Run, results: MapResults) -> str:
         sentences.append("Ask for RESPONSES to add the curve of each predictor alone.")
     if not results.jackknives:
         sentences.append("Ask for JACKKNIFE to add the gain with and without each predictor.")
-    elif run.study.method.engine in TREE_ENGINES:
+    elif run.study.method.engine in ENGINES_WITH_TREES:
         sentences.append(
             "Trees gain from any predictor by fitting noise, so set TEST_PERCENT and read their "
             "jackknife by its test AUCs."

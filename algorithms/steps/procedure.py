@@ -33,8 +33,8 @@ def engine() -> Definition:
     return p.choice(
         "ENGINE",
         "Modelling method",
-        "maxent is built in, and by far the fastest. elapid needs the Python package elapid; "
-        "logistic, randomforest and boosting need scikit-learn.",
+        "maxent is built in, and by far the fastest. ensemble averages it with trees. elapid "
+        "needs the Python package elapid, and the others need scikit-learn.",
         ENGINES,
     )
 

@@ -14,6 +14,7 @@ from ..arrays import Floats, Ints
 from ..errors import NicheCheckError
 from ..sampling.cells import NOT_FOUND, Cells, Environments
 from .engine import Engine, Predictors
+from .ensemble import Ensemble
 from .libraries import LibraryEngine
 from .maxent.engine import Maxent
 
@@ -74,10 +75,7 @@ class Background:
                     self.cells.values[:, self.columns].astype(np.float32),
                     {j: self.classes[i] for j, i in enumerate(self.columns) if i in self.classes},
                 )
-                is_built_in = name == "maxent"
-                self._engines[name] = (
-                    Maxent(predictors) if is_built_in else LibraryEngine(name, predictors)
-                )
+                self._engines[name] = _prepare(name, predictors)
             return self._engines[name]
 
     def added_weights(self, sets: Cells, weights: Floats) -> Floats:
@@ -129,3 +127,9 @@ class Background:
                 "Add a predictor that varies, or widen the study area."
             )
         return np.array(kept)
+
+
+def _prepare(engine: str, predictors: Predictors) -> Engine:
+    if engine == "ensemble":
+        return Ensemble(Maxent(predictors), LibraryEngine("extratrees", predictors), predictors)
+    return Maxent(predictors) if engine == "maxent" else LibraryEngine(engine, predictors)

@@ -12,7 +12,7 @@ from ..errors import NicheCheckError
 from ..sampling.folds import FOLDS
 from .cross_validation import cross_validate
 from .fitted_sets import Settings
-from .libraries import TREE_ENGINES
+from .libraries import ENGINES_WITH_TREES
 from .procedure import Method
 from .training_sets import TrainingSets
 
@@ -113,7 +113,7 @@ def statistic_for(statistic: str, engine: str, correction: str) -> str:
         raise NicheCheckError(
             f"The statistic is '{statistic}'. Choose from auto, {', '.join(STATISTICS)}."
         )
-    if engine in TREE_ENGINES and statistic != "withheld":
+    if engine in ENGINES_WITH_TREES and statistic != "withheld":
         raise NicheCheckError(
             f"The engine '{engine}' reaches a training AUC near 1 on any cells, so that cannot be "
             "tested. Choose the statistic 'withheld'."

@@ -15,7 +15,9 @@ from .engine import Batch, Fits, Predictors
 from .maxent.rules import CLASS_NAMES
 
 TREE_ENGINES = ("randomforest", "boosting")
-LIBRARY_ENGINES = ("elapid", "logistic", *TREE_ENGINES)
+"""Those of trees alone, which have nothing to tune."""
+ENGINES_WITH_TREES = (*TREE_ENGINES, "ensemble")
+LIBRARY_ENGINES = ("elapid", "logistic", *ENGINES_WITH_TREES)
 MOST_ITERATIONS = 1000
 CELLS_AT_ONCE = 12_000
 """elapid makes a matrix of hundreds of features for the cells that it is given."""
@@ -74,7 +76,7 @@ class LibraryFunction:
     def _log_odds(self, matrix: Floats) -> Floats:
         if self.engine == "elapid":
             return np.log(np.maximum(self.estimator.predict(matrix).ravel(), 1e-300))
-        if self.engine == "randomforest":
+        if self.engine in ("randomforest", "extratrees"):
             vote = self.estimator.predict_proba(matrix)[:, 1].clip(1e-4, 1 - 1e-4)
             return np.log(vote / (1 - vote))
         return self.estimator.decision_function(matrix)
@@ -178,6 +180,8 @@ class LibraryEngine:
             return ensemble.RandomForestClassifier(
                 100, min_weight_fraction_leaf=0.01, random_state=batch.seed
             )
+        if self._name == "extratrees":
+            return ensemble.ExtraTreesClassifier(100, max_depth=8, random_state=batch.seed)
         # Not the histogram kind, which starts a process to count the cores.
         return ensemble.GradientBoostingClassifier(
             n_estimators=50, max_features="sqrt", random_state=batch.seed

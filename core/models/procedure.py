@@ -21,7 +21,7 @@ from .training_sets import TrainingSets
 from .tuning import Candidates, Tuning, best, check_multiplier
 
 ENGINES = ("maxent", *LIBRARY_ENGINES)
-MAXENT_ENGINES = ("maxent", "elapid")
+MAXENT_ENGINES = ("maxent", "elapid", "ensemble")
 """Those that have feature classes."""
 
 

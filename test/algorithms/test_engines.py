@@ -24,6 +24,7 @@ LIBRARIES = {
     "logistic": "sklearn",
     "randomforest": "sklearn",
     "boosting": "sklearn",
+    "ensemble": "sklearn",
 }
 
 
@@ -70,9 +71,11 @@ def test_the_elapid_engine_is_elapids_own_model(small):
     assert first == second == pytest.approx(expected, abs=1e-3)
 
 
-def test_tree_engines_need_the_withheld_statistic(small):
+@pytest.mark.parametrize("engine", ["randomforest", "ensemble"])
+@pytest.mark.parametrize("statistic", ["auto", "training", "gain"])
+def test_tree_engines_need_the_withheld_statistic(small, engine, statistic):
     pytest.importorskip("sklearn")
-    assert "'withheld'" in refusal("nullmodeltest", **small, ENGINE="randomforest")
+    assert "'withheld'" in refusal("nullmodeltest", **small, ENGINE=engine, STATISTIC=statistic)
 
 
 @pytest.mark.parametrize(
@@ -80,6 +83,7 @@ def test_tree_engines_need_the_withheld_statistic(small):
     [
         ("elapid", {"ENGINE": "elapid"}),
         ("sklearn", {"ENGINE": "logistic"}),
+        ("sklearn", {"ENGINE": "ensemble"}),
         ("distributed", {"SCHEDULER": "tcp://127.0.0.1:1"}),
     ],
 )
