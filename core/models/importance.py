@@ -10,6 +10,9 @@ from .background import Background
 from .model import Model
 from .scored import ScoredBackground
 
+PRESENCE_ROWS = 1000
+"""Few presences are repeated up to so many rows. One shuffle of twenty would be mostly noise."""
+
 
 def permutation_importance(
     model: Model,
@@ -24,15 +27,17 @@ def permutation_importance(
     out as often as its weight says, as if the row were repeated.
     """
     joined = scored.added[0] > 0
-    values = np.asfortranarray(np.vstack([presences, presences[joined], background.cells.values]))
+    repeats = max(PRESENCE_ROWS // len(presences), 1)
+    repeated = np.tile(presences, (repeats, 1))
+    values = np.asfortranarray(np.vstack([repeated, presences[joined], background.cells.values]))
     weights = np.concatenate([scored.added[0, joined], scored.weights[0]])
-    cumulative = np.cumsum(np.concatenate([np.ones(len(presences)), weights]))
+    cumulative = np.cumsum(np.concatenate([np.full(len(repeated), 1 / repeats), weights]))
     donors = cumulative.searchsorted(
         (rng.permutation(len(values)) + 0.5) * cumulative[-1] / len(values)
     )
 
     def training_auc(by_name: dict[str, Floats]) -> float:
-        at_presences, others = np.hsplit(model.function.score(by_name)[None], [len(presences)])
+        at_presences, others = np.hsplit(model.function.score(by_name)[None], [len(repeated)])
         shuffled = ScoredBackground(
             others, weights[None], at_presences, np.zeros_like(at_presences)
         )
