@@ -11,10 +11,10 @@ from .drawing import Picture
 from .methods import (
     Run,
     collection_sentence,
+    engine_name,
     feature_words,
     model_sentences,
     null_sentences,
-    which_model,
 )
 from .null_figures import add_area_map, histograms
 from .page import Page, percent
@@ -48,8 +48,8 @@ def bias_report(
         )
     page = Page("Collection-bias test", verdict, run.notes)
     page.paragraph(
-        f"{which_model(run.study)} The one model is that of the collection cells, taken together "
-        "as if they were a species."
+        "This report describes one model, of all the collection cells as if they were a species. "
+        f"It was fitted with {engine_name(run.study.method)}."
     )
     page.heading("Null distribution")
     figure = histograms({"area": (result.nulls.deciding, result.critical)}, result.auc, 5.5)

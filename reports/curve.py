@@ -13,6 +13,7 @@ from .methods import Run, model_sentences, null_sentences, which_model
 from .null_figures import add_verdicts, by_cells
 from .nullmodel import q_sentences
 from .page import Page
+from .species_tables import add_feature_key
 
 
 def curve_report(
@@ -46,6 +47,7 @@ def curve_report(
         ["Cells", "Features", *(f"Critical AUC: {null}" for null in nulls)],
         [(*size, *(critical[size[0], null] for null in nulls)) for size in sizes.items()],
     )
+    add_feature_key(page, sizes.values())
     workflow = (
         f"Critical training AUCs were found for {len(sizes)} "
         f"numbers of cells from {min(sizes)} to {max(sizes)}. "

@@ -35,6 +35,14 @@ class Ground:
     unit: str
     """`degree`, the name of a unit of length, or an empty text if it is unknown."""
 
+    def matches(self, other: Ground) -> bool:
+        """Whether both have the same cells, to a hundredth of one."""
+        return (
+            self.crs == other.crs
+            and np.allclose(self.bounds, other.bounds, rtol=0, atol=min(self.cell_size) / 100)
+            and np.allclose(self.cell_size, other.cell_size, rtol=1e-6, atol=0)
+        )
+
     @property
     def extent(self) -> str:
         """With the CRS.

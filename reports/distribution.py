@@ -44,9 +44,9 @@ def distribution_report(run: Run, results: MapResults) -> str:
         "null-model AUC test does."
     )
     add_correlated_pairs(page, run.correlated)
-    _add_models(page, run, results, models)
     if len(fitted) > 1:
         _add_overview(page, results, list(models.values()))
+    _add_models(page, run, results, models)
     if advice := _advice(run, results):
         page.paragraph(advice)
     for name in results.records:
@@ -70,10 +70,7 @@ def _verdict(results: MapResults) -> str:
             f" today, and in {_median_share(scenario.mapped)} of the cells of the scenario "
             f"'{scenario.name}'. {_novel_shares(results, scenario)}"
         )
-        if (scenario.mapped.ground.extent, scenario.mapped.cells) != (
-            today.ground.extent,
-            today.cells,
-        ):
+        if scenario.mapped.cells != today.cells or not today.ground.matches(scenario.mapped.ground):
             text += (
                 f" The scenario has {scenario.mapped.cells:,} cells and the study area "
                 f"{today.cells:,}. Where they cover different ground, the two shares do not "
@@ -188,9 +185,9 @@ def _splits(protocol: Protocol) -> str:
 def _transfer(scenario: Scenario) -> str:
     ground = scenario.mapped.ground
     return (
-        f"The models were projected onto the scenario '{scenario.name}' ({scenario.mapped.cells:,} "
-        f"cells within {ground.extent}, at {ground.resolution}), with predictors and features "
-        "clamped to their training ranges."
+        f"The models were projected onto the scenario '{scenario.name}', with predictors and "
+        f"features clamped to their training ranges. It had {scenario.mapped.cells:,} cells within "
+        f"{ground.extent}, at {ground.resolution}."
     )
 
 
@@ -219,6 +216,9 @@ def _protocol_answers(run: Run, results: MapResults) -> dict[str, str]:
         "Prediction output": f"Suitability on the {protocol.form} scale, and predicted presence.",
         "Uncertainty quantification": spread or odmap.NONE,
     }
+    if protocol.runs > 1:
+        mean = f"The map is the mean of {protocol.runs} runs."
+        answers["Model selection and averaging"] = f"{tuning_sentence(method)} {mean}"
     if protocol.test_percent:
         folds = (
             f" Tuning used {fold_words(method)} of the rest."

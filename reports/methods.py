@@ -160,18 +160,25 @@ def cited_in(text: str) -> list[str]:
 
 
 def which_model(study: Study) -> str:
-    """A sentence that tells this run's models from those of another."""
-    method, traits = study.method, [CORRECTION_WORDS[study.correction]]
+    """Sentences that tell this run's models from those of another."""
+    method, traits = study.method, []
     if study.buffers:
         traits.append(f"fitted within {study.buffers.km:g} km of each species")
     if method.keep_predictors:
         traits.append(f"reduced to at most {method.keep_predictors} predictors")
     tuning = _tuning_of(method)
     traits.append(f"tuned by {RULE_WORDS[tuning.rule]}" if tuning else "not tuned")
-    engine = LIBRARY_WORDS.get(method.engine, "Maxent")
+    return (
+        f"This report describes models fitted with {engine_name(method)}, and "
+        f"{CORRECTION_WORDS[study.correction]}. They are {listed(traits)}."
+    )
+
+
+def engine_name(method: Method) -> str:
+    """In a word or a few."""
     if method.engine == "ensemble":
-        engine = "an ensemble of Maxent and trees"
-    return f"This report describes models fitted with {engine}: {listed(traits)}."
+        return "an ensemble of Maxent and trees"
+    return LIBRARY_WORDS.get(method.engine, "Maxent")
 
 
 def _tuning_of(method: Method) -> Tuning | None:

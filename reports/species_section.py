@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from copy import copy
 from functools import partial
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from ..core.models.distribution import Distribution
 from ..core.models.maxent.function import maxent_function
 from ..core.novelty.purv import CLASSES
-from ..layers.output.styles import CLASS_COLOURS, sequential
+from ..layers.output.styles import CHANGE_CLASSES, CLASS_COLOURS, YES_NO_COLOURS, sequential
 from . import model_figures as figures
 from .data_words import listed
 from .drawing import map_figure
@@ -18,7 +19,7 @@ from .mapped import THRESHOLD_WORDS, MapResults, NovelCells
 from .methods import Run
 from .page import Page, percent
 
-MAP_INCHES = 4.2
+MAP_INCHES, LEGEND_INCHES = 4.2, 1.1
 MOST_RESPONSES = 24
 MOST_COEFFICIENTS = 30
 Figure = tuple[bytes, str]
@@ -32,7 +33,7 @@ def add_species(page: Page, run: Run, results: MapResults, name: str, model: Dis
     page.paragraph(f"The thresholds are {listed(thresholds)}.")
     maps, bars = _maps(run, results, name), _bars(results, name, model)
     if is_alone:
-        page.gallery(maps, large=True)
+        page.gallery([*maps, _range_map(results, name, model)], large=True)
         page.heading("Performance and predictors")
         roc = figures.roc_curves(model), "The ROC curve, against the background."
         page.gallery([*bars, roc], large=True)
@@ -51,7 +52,9 @@ def novelty_map(novel: NovelCells, scenario: str) -> Figure:
         f"In '{scenario}', {percent(novel.share)} of the cells are novel: beyond the background's "
         "range of a predictor (MESS), or off its relation between two predictors (PURV)."
     )
-    return map_figure(novel.picture, classes, width=MAP_INCHES, legend_inches=1.7), caption
+    return map_figure(
+        novel.picture, classes, width=MAP_INCHES, legend_inches=LEGEND_INCHES
+    ), caption
 
 
 def _maps(run: Run, results: MapResults, name: str) -> Iterator[Figure]:
@@ -75,6 +78,26 @@ def _maps(run: Run, results: MapResults, name: str) -> Iterator[Figure]:
     yield draw(pictures[1]), caption
     if len(results.fitted) == 1 or not scenario.one_novelty:
         yield novelty_map(novel, scenario.name)
+
+
+def _range_map(results: MapResults, name: str, model: Distribution) -> Figure:
+    """Where the species is present, and how that changes in a scenario on the same grid."""
+    today, scenario = results.today.pictures[name], results.scenario
+    later = scenario.mapped.pictures[name] if scenario else today
+    before, after = (model.is_present(one.image, results.threshold) for one in (today, later))
+    shown, caption = copy(later), "Predicted presence"
+    codes, unknown = 1 * after, np.isnan(later.image)
+    classes = list(zip((0, 1), YES_NO_COLOURS, ("absent", "present")))
+    if scenario and scenario.mapped.ground.matches(results.today.ground):
+        # The codes of absent, lost, stable and gained.
+        codes, classes = np.where(after, 3 - before, before), list(CHANGE_CLASSES[:4])
+        unknown |= np.isnan(today.image)
+        caption = f"The change from today to '{scenario.name}', with unlimited dispersal"
+    elif scenario:
+        caption += f" in '{scenario.name}'"
+    shown.image = np.where(unknown, np.nan, codes)
+    figure = map_figure(shown, classes, width=MAP_INCHES, legend_inches=LEGEND_INCHES)
+    return figure, f"{caption}, at the threshold of {model.summary[results.threshold]:.3g}."
 
 
 def _bars(results: MapResults, name: str, model: Distribution) -> Iterator[Figure]:

@@ -46,6 +46,12 @@ MEASURE_ROWS = {
         "The share of withheld cells below two thresholds, and the AICc. Lower is better."
     ),
 }
+TUNED = (
+    "A model that was chosen for its score looks better than it is, so these scores do not show "
+    "that it beats chance. The null-model test does, if it repeats the tuning: give it the same "
+    "TUNE rule, and not the settings that won here."
+)
+UNTUNED = "These scores do not show that a model beats chance. The null-model test does."
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555")
 MARKERS = "os^Dv"
 
@@ -58,11 +64,7 @@ def tuning_report(
     tuned = [(result, result.chosen) for result in results if result.chosen]
     verdict = _verdict(run, tuned)
     page = Page("Tuning and evaluation", verdict, run.notes)
-    page.paragraph(
-        f"{which_model(run.study)} A model that was chosen for its score looks better than it is, "
-        "so these scores do not show that it beats chance. The null-model test does, if it is "
-        "given the same settings."
-    )
+    page.paragraph(f"{which_model(run.study)} {TUNED if tuning_sentence(method) else UNTUNED}")
     add_correlated_pairs(page, run.correlated)
     page.heading("Chosen models" if method.tuning else "Models")
     rows = (

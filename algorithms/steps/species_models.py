@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -22,7 +23,7 @@ from ..framework.outputs import Outputs
 from . import saved_models
 from .study_area import StudyAreaData, counts_by_area, located
 
-LISTED_REASONS = 20
+LISTED_REASONS = 5
 Result = TypeVar("Result")
 
 
@@ -114,8 +115,13 @@ def account(job: Job, results: Sequence[SpeciesModel | SpeciesTuning], done: str
 
 
 def reasons_of(results: Sequence[SpeciesModel | SpeciesTuning]) -> str:
-    """The statuses of the first few."""
-    return "; ".join(f"{result.name}: {result.status}" for result in results[:LISTED_REASONS])
+    """The statuses of a few, or how many have each kind."""
+    if len(results) <= LISTED_REASONS:
+        return "; ".join(f"{result.name}: {result.status}" for result in results)
+    kinds, examples = Counter(result.status.partition(":")[0] for result in results), {}
+    for result in results[::-1]:
+        examples[result.status.partition(":")[0]] = f"{result.name} ({result.status})"
+    return "; ".join(f"{count:,} like {examples[kind]}" for kind, count in kinds.most_common())
 
 
 def _study_of(job: Job, area: StudyAreaData, cells: Cells) -> Study:

@@ -75,7 +75,7 @@ def test_bias_and_curve_reports(species):
     assert figures(curve.curve_report(RUN, 19, 0.05, ["area"], points, [])) == 1
 
 
-@pytest.mark.parametrize(("count", "pictures"), [(1, 8), (3, 18)])
+@pytest.mark.parametrize(("count", "pictures"), [(1, 9), (3, 18)])
 def test_distribution_report(species, count, pictures):
     protocol, names = core.Protocol(runs=2, test_percent=25), list(species)[-count:]
     models = [fit_species(STUDY, name, species[name], protocol) for name in names]
