@@ -6,12 +6,14 @@ from html import escape
 from pathlib import Path
 from typing import Any, ClassVar
 
-from qgis.PyQt.QtCore import QUrl, pyqtSlot
-from qgis.PyQt.QtGui import QDesktopServices
+from qgis.PyQt.QtCore import Qt, QUrl, pyqtSlot
+from qgis.PyQt.QtGui import QDesktopServices, QImage, QTextDocument
 from qgis.PyQt.QtWidgets import QDialog, QTextBrowser, QToolBar, QVBoxLayout
 
 DOCS = Path(__file__).parents[2] / "docs"
 SCHEME = "nichecheck"
+MARGINS = 40
+"""Pixels of the window's width that the frame and the scroll bar take."""
 
 
 def page_url(algorithm: str) -> str:
@@ -27,6 +29,17 @@ def page_link(algorithm: str) -> str:
     return f'<a href="{escape(page_url(algorithm))}">Its page in the manual</a>'
 
 
+class _Browser(QTextBrowser):
+    def loadResource(self, kind: int, url: QUrl) -> Any:
+        """Shrink a picture to the page's width, which Markdown cannot ask for."""
+        resource = super().loadResource(kind, url)
+        if kind != QTextDocument.ResourceType.ImageResource or not resource:
+            return resource
+        picture = QImage.fromData(resource)
+        width = min(picture.width(), self.width() - MARGINS)
+        return picture.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
+
+
 class ManualWindow(QDialog):
     """The pages are Markdown, which few computers have a program for."""
 
@@ -36,7 +49,7 @@ class ManualWindow(QDialog):
         super().__init__(parent)
         self.setWindowTitle("NicheCheck manual")
         self.resize(900, 700)
-        self.browser, bar = QTextBrowser(openExternalLinks=True), QToolBar()
+        self.browser, bar = _Browser(openExternalLinks=True), QToolBar()
         bar.addAction("Back", self.browser.backward)
         for title, page in (("Algorithms", "algorithms.md"), ("Tutorial", "tutorial.md")):
             url = QUrl.fromLocalFile(str(DOCS / page))
