@@ -79,13 +79,14 @@ def short_number(value: float) -> str:
 def counting(most: float) -> Ramp:
     """A ramp from 0 whose stops are whole numbers.
 
-    >>> [label for *_, label in counting(2)], [label for *_, label in counting(18)]
-    (['0', '1', '2'], ['0', '5', '10', '15', '20'])
+    >>> [label for *_, label in counting(2)], [label for *_, label in counting(5)]
+    (['0', '1', '2'], ['0', '2', '4', '6'])
     """
     last = len(SEQUENTIAL) - 1
-    steps = int(min(max(most, 1), last))
+    interval = math.ceil(max(most, 1) / last)
+    steps = math.ceil(max(most, 1) / interval)
     colours = [SEQUENTIAL[round(last * step / steps)] for step in range(steps + 1)]
-    return sequential(0, steps * math.ceil(max(most, 1) / steps), colours)
+    return sequential(0, steps * interval, colours)
 
 
 def named_classes(names: Sequence[str]) -> Ramp:
