@@ -77,6 +77,7 @@ class MaskNovel(Algorithm):
         # Another program's map has no style. Its probabilities run to 1, and raw output far below.
         ramp = sequential(0, 1 if RAW_CEILING < highest <= 1 else highest)
         outputs.style("OUTPUT", saved_style(Path(species[0].source)) or ramp_style(ramp))
+        outputs.supersede("OUTPUT", species[0].source)
         counted = f"cells in {len(species)} bands" if len(species) > 1 else "cells"
         tell = job.warn if masked > cells / 2 else job.note
         tell(

@@ -10,6 +10,7 @@ from qgis.core import (
     QgsLayerTreeLayer,
     QgsLayerTreeNode,
     QgsMapLayer,
+    QgsProject,
     QgsRasterLayer,
     QgsSettings,
 )
@@ -75,6 +76,13 @@ def move_to_top(layer: QgsMapLayer) -> None:
     _top_of(loaded).insertLayer(0, layer)
     loaded.parent().removeChildNode(loaded)
     _select(layer)
+
+
+def switch_off(project: QgsProject, source: str) -> None:
+    """Untick the layers of a source that are being drawn."""
+    for node in project.layerTreeRoot().findLayers():
+        if node.isVisible() and node.layer() and node.layer().source() == source:
+            node.setItemVisibilityChecked(False)
 
 
 def take_bands(layer: QgsRasterLayer, parent: Group, rank: Rank) -> None:

@@ -17,7 +17,7 @@ from qgis.core import (
 from qgis.PyQt import sip
 from qgis.PyQt.QtXml import QDomDocument
 
-from .layer_tree import Group, Rank, move_to_top, take_bands
+from .layer_tree import Group, Rank, move_to_top, switch_off, take_bands
 from .values import Values
 
 LAYER_HINTS = {
@@ -33,9 +33,9 @@ class Styler(QgsProcessingLayerPostProcessorInterface):
     alive: set[Styler] = set()
     """QGIS does not keep the Python side of a post-processor from being collected."""
 
-    def __init__(self, style: str, group: Group, rank: Rank) -> None:
+    def __init__(self, style: str, group: Group, rank: Rank, superseded: str = "") -> None:
         super().__init__()
-        self._style, self.group, self._rank = style, group, rank
+        self._style, self.group, self._rank, self._superseded = style, group, rank, superseded
         # A context deletes its post-processors when it goes.
         Styler.alive.difference_update(list(filter(sip.isdeleted, list(Styler.alive))))
         Styler.alive.add(self)
@@ -56,9 +56,16 @@ class Styler(QgsProcessingLayerPostProcessorInterface):
             self.group.take(layer, self._rank)
         else:
             move_to_top(layer)
+        if self._superseded:
+            switch_off(layer.project(), self._superseded)
 
 
-def prepare_loading(values: Values, results: Mapping[str, str], styles: Mapping[str, str]) -> None:
+def prepare_loading(
+    values: Values,
+    results: Mapping[str, str],
+    styles: Mapping[str, str],
+    superseded: Mapping[str, str],
+) -> None:
     """Have the outputs that the user wants loaded named, styled and stacked as they are listed."""
     context, group, run = values.context, Group(values.algorithm.displayName()), next(_RUNS)
     for number, definition in enumerate(values.algorithm.destinationParameterDefinitions()):
@@ -77,7 +84,10 @@ def prepare_loading(values: Values, results: Mapping[str, str], styles: Mapping[
             # A temporary raster would be called after its file: OUTPUT.
             details.forceName = Path(result).stem == name
             # In a chain, the results of a later step lie above those of an earlier one.
-            details.setPostProcessor(Styler(styles.get(name, ""), group, (-run, number)))
+            rank = (-run, number)
+            details.setPostProcessor(
+                Styler(styles.get(name, ""), group, rank, superseded.get(name, ""))
+            )
 
 
 def load_file(context: QgsProcessingContext, path: Path, styler: Styler) -> None:

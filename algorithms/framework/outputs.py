@@ -39,6 +39,7 @@ class Outputs(ExitStack):
         self._sinks: dict[str, Rows] = {}
         self._styles: dict[str, str] = {}
         """Of every layer that was written. An empty one stands for no style."""
+        self._superseded: dict[str, str] = {}
 
     def __enter__(self) -> Outputs:
         with ExitStack() as guard:
@@ -79,6 +80,10 @@ class Outputs(ExitStack):
         """Give an output its QML style."""
         if name in self:
             self._styles[name] = style
+
+    def supersede(self, name: str, source: str) -> None:
+        """When an output loads, switch off a layer that would show through its empty cells."""
+        self._superseded[name] = source
 
     def table(self, name: str, rows: Rows) -> None:
         """Write a table or a vector layer."""
@@ -127,7 +132,7 @@ class Outputs(ExitStack):
                 f"Could not write the outputs to their places: {error}. The results are not lost: "
                 f"they are in {self._keep()}. Move them from there."
             ) from error
-        prepare_loading(self._job, results, self._styles)
+        prepare_loading(self._job, results, self._styles, self._superseded)
         return results
 
     def _stage_styles(self) -> None:

@@ -84,3 +84,14 @@ def test_a_masked_map_keeps_the_scale_of_the_whole_one(small, form):
     run("purvmap", PREDICTORS=small["PREDICTORS"], PROJECTION=later, CLASSES="classes.tif")
     run("masknovel", INPUT=Path("whole.tif"), CLASSES=Path("classes.tif"), OUTPUT="masked.tif")
     assert Path("masked.qml").read_text() == Path("whole.qml").read_text()
+
+
+def test_the_whole_map_does_not_show_through_a_masked_one(project, small):
+    later = write_layers("later", climate(1))
+    run("purvmap", PREDICTORS=small["PREDICTORS"], PROJECTION=later, CLASSES="classes.tif")
+    project.addMapLayer(QgsRasterLayer(str(write("earlier.tif", climate()[0])), "earlier"))
+    load("maxentmap", ["OUTPUT"], **small, PROJECTION=later)
+    whole, _ = project.layerTreeRoot().checkedLayers()
+    load("masknovel", ["OUTPUT"], INPUT=whole.id(), CLASSES=Path("classes.tif"))
+    drawn = [layer.name() for layer in project.layerTreeRoot().checkedLayers()]
+    assert drawn == ["Aus bus (Trusted suitability)", "earlier"]
