@@ -19,7 +19,7 @@ SIX = (1, 4, 7, 12, 15, 17)
 APPALACHIA = [data.DATA / f"appalachia/climate/bio_{number}.tif" for number in SIX]
 BORNEO = [path for path in data.BORNEO if path.stem in {f"bio{n}_borneo" for n in SIX}]
 BELT = data.DATA.parent / "reference/jar_project/belt.tif"
-JAR_SPECIES, WARM_UP = 12, 4
+JAR_SPECIES, WARM_UP = 12, 3
 
 
 def jar(program: str, *words: object) -> None:
@@ -117,16 +117,17 @@ def jar_projections() -> None:
 
 
 def _appalachian_species(count: int) -> dict[str, data.Cells]:
-    """Random halves of the four real species' cells."""
+    """Random halves of the cells of the three real species that have enough."""
     rng = np.random.default_rng(0)
-    real = list(data.area(*APPALACHIA).recorded(data.DIAPENSIACEAE).values())
+    recorded = data.area(*APPALACHIA).recorded(data.DIAPENSIACEAE)
+    real = [cells for cells in recorded.values() if len(cells) >= 10]
     halves = (real[number % len(real)] for number in range(count))
     return {f"set{i:03}": data.draw(rng, cells, len(cells) // 2) for i, cells in enumerate(halves)}
 
 
 def scenario_speed() -> None:
     """Whole runs on Appalachia's 679,843 cells, beside the time that the jar takes over a map."""
-    species, rows = _appalachian_species(100), []
+    species, rows = _appalachian_species(99), []
     with tempfile.TemporaryDirectory() as name, one_core():
         home = Path(name)
         first = dict(list(species.items())[:JAR_SPECIES])
@@ -135,14 +136,14 @@ def scenario_speed() -> None:
             [(folder / f"{name}{ending}").stat().st_mtime for ending in (".lambdas", "_now.asc")]
             for name in first
         ]
-        theirs = float(np.median(np.diff(written)[WARM_UP:]))
+        theirs = float(np.mean(np.diff(written)[WARM_UP:]))
 
         records = [f"{name},{x},{y}" for name, cells in species.items() for x, y in cells.places]
         (home / "records.csv").write_text("\n".join(["species,longitude,latitude", *records]))
         saved, layers = home / "models.json", {"PREDICTORS": APPALACHIA, "THREADS": 1}
         run("maxentmap", **layers, OCCURRENCES=home / "records.csv", SAVED_MODELS=saved)
         whole = partial(run, "projectmodels", **layers, SAVED_MODELS=saved, SCENARIOS=APPALACHIA)
-        for count in (4, 20, 100):
+        for count in (3, 21, 99):
             rows.append([count, theirs])
             given = {"SPECIES": ";".join(list(species)[:count]), "RICHNESS": home / "richness.tif"}
             for maps in ({}, {"MAPS": home / "maps"}):
@@ -160,13 +161,9 @@ def scenario_memory() -> None:
             home = Path(name)
             layers, saved = write_layers(home / "now", 6, side), home / "models.json"
             records = write_records(home / "records.csv", [30] * species, side)
-            run(
-                "nullmodeltest",
-                PREDICTORS=layers,
-                OCCURRENCES=records,
-                SAVED_MODELS=saved,
-                REPLICATES=19,
-            )
+            # Only the models are wanted, so their own map is a small one.
+            small = {"PROJECTION": write_layers(home / "small", 6, 100), "SAVED_MODELS": saved}
+            run("maxentmap", PREDICTORS=layers, OCCURRENCES=records, **small)
             scenarios = [
                 _shifted(layer, home / f"future{number}" / layer.name, 0.3 * number)
                 for number in range(1, count + 1)
