@@ -63,7 +63,7 @@ def pick(array: Floats, rows: Ints, columns: Ints) -> Floats:
     >>> pick(np.array([[1, 2, 3], [4, 5, 6]]).T, np.array([2, 0]), np.array([[1], [0]])).tolist()
     [[6], [1]]
     """
-    if np.isfortran(array):
+    if array.flags.fnc:
         return array.T.take(columns * len(array) + rows[:, None], mode="wrap")
     return array.take(columns + rows[:, None] * array.shape[1], mode="wrap")
 
@@ -74,7 +74,7 @@ def flagged(flags: Flags) -> Ints:
     >>> flagged(np.array([[0, 1], [1, 0], [1, 1]], bool).T).tolist()
     [1, 2, 3, 5]
     """
-    if not np.isfortran(flags):
+    if not flags.flags.fnc:
         return np.flatnonzero(flags)
     rows, columns = flags.shape
     found = np.flatnonzero(flags.T)
@@ -87,4 +87,4 @@ def flagged(flags: Flags) -> Ints:
 
 def take_rows(array: Numbers, rows: Ints) -> Numbers:
     """array[rows], in the array's own memory order."""
-    return array.T.take(rows, axis=-1).T if np.isfortran(array) else array[rows]
+    return array.T.take(rows, axis=-1).T if array.flags.fnc else array[rows]

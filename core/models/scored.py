@@ -94,7 +94,7 @@ class _CutTable:
         bins = self._bins(scores)
         bins *= scores != 0
         bins += self._first
-        order: Literal["C", "F"] = "F" if np.isfortran(bins) else "C"
+        order: Literal["C", "F"] = "F" if bins.flags.fnc else "C"
         with np.errstate(invalid="ignore"):
             counts = self._counts.take(bins.ravel(order).astype(np.intp), mode="clip")
         unsettled = np.flatnonzero(counts == HOLDS_A_CUT)
