@@ -8,6 +8,7 @@ from functools import cache
 
 import data
 import numpy as np
+from false_positives import rate, verdicts
 from nichecheck import core
 from nichecheck.core.models.tuning import RULES
 from osgeo import osr
@@ -178,4 +179,25 @@ def survey_verdicts() -> None:
     data.print_table("Survey AUC (species) by verdict", header, rows)
 
 
-PARTS = (survey_maps, survey_ensemble, survey_tuning, survey_verdicts)
+def ensemble_verdicts(size: int, seed: int) -> list[bool]:
+    """A target group of 20 species without a niche, each found where mammals were collected."""
+    rng, area = np.random.default_rng([size, seed]), data.area(*data.BORNEO_SIX)
+    visits = core.count_effort(area.cells, area.records(data.MAMMALS)[1])
+    species = [data.draw(rng, area.cells, size, visits) for _ in range(20)]
+    names, ids = np.repeat(np.arange(20), size), np.concatenate([cells.ids for cells in species])
+    pool = area.pools(names, ids)["effort"]
+    method = core.Method("ensemble", seed=seed)
+    study = core.Study(pool.background(10_000, seed), method, correction="effort")
+    return verdicts(study, species, {"effort": pool}, replicates=19, statistic="withheld")
+
+
+def ensemble_calibration() -> None:
+    """Ten target groups for each size: one that gets random folds, and one that gets blocks."""
+    rows = []
+    for size in (12, 30):
+        found = [verdict for seed in range(10) for verdict in ensemble_verdicts(size, seed)]
+        rows.append([size, len(found), rate(found)])
+    data.print_table("False positives of the ensemble", ["cells", "species", "significant"], rows)
+
+
+PARTS = (survey_maps, survey_ensemble, survey_tuning, survey_verdicts, ensemble_calibration)

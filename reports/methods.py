@@ -100,8 +100,9 @@ LIBRARY_WORDS = {
     "boosting": "gradient-boosted trees",
 }
 TREE_WORDS = (
-    "The other was a forest of extremely randomised trees (Geurts et al. 2006; scikit-learn). "
-    "Their probabilities of presence, with the presences weighing as much as the background, were "
+    "The others were forests of 100 extremely randomised trees (Geurts et al. 2006; scikit-learn), "
+    "one with at least 1% of the weight in each leaf and one at most 8 splits deep. The three "
+    "probabilities of presence, with the presences weighing as much as the background, were "
     "averaged"
 )
 RULE_WORDS = {
@@ -276,7 +277,7 @@ def engine_words(method: Method) -> str:
     """The engine, with the settings that are not left to tuning."""
     if method.engine == "ensemble":
         maxent = engine_words(replace(method, engine="maxent"))
-        return f"an ensemble of two models. One was {maxent}. {TREE_WORDS}"
+        return f"an ensemble of three models. One was {maxent}. {TREE_WORDS}"
     is_fixed = not method.tuning or method.keep_predictors
     multiplier = f"a regularization multiplier of {method.regularization:g}"
     if method.engine in LIBRARY_WORDS:

@@ -1,4 +1,4 @@
-"""The built-in Maxent averaged with extremely randomised trees (Geurts et al. 2006)."""
+"""The built-in Maxent averaged with two forests of extremely randomised trees."""
 
 from __future__ import annotations
 
@@ -9,27 +9,31 @@ import numpy as np
 
 from ..arrays import Floats
 from .engine import Batch, Engine, Fits, Predictors, ScoreFunction
+from .extra_trees import FORESTS
 from .model import Scale
 from .scored import ScoredBackground
 
 
-def mean_log_odds(first: Floats, second: Floats) -> Floats:
-    """The log odds of the mean of two probabilities, from the log odds of each.
+def mean_log_odds(maxent: Floats, trees: Floats) -> Floats:
+    """The log odds of the members' mean probability, from those of Maxent and of the forests.
 
-    With odds a and b, that is log((a + b + 2ab) / (a + b + 2)).
-
-    >>> odds = np.exp(mean_log_odds(np.log([1 / 9]), np.log([1.0]))).item()
-    >>> round(odds / (1 + odds), 6)
-    0.3
+    >>> odds = np.exp(mean_log_odds(np.log([1 / 4]), np.log([1.0]))).item()
+    >>> round(odds / (1 + odds), 6)  # (0.2 + 2 x 0.5) / 3
+    0.4
     """
-    both = np.logaddexp(first, second, dtype=float)
-    log_odds = np.logaddexp(both, np.log(2) + first + second) - np.logaddexp(both, np.log(2))
-    return log_odds.astype(np.float32)
+    presence, background = (
+        _probability(sign * maxent) + len(FORESTS) * _probability(sign * trees) for sign in (1, -1)
+    )
+    return np.log(presence / background).astype(np.float32)
+
+
+def _probability(log_odds: Floats) -> Floats:
+    return (1 + np.tanh(log_odds / 2, dtype=float)) / 2
 
 
 @dataclass(frozen=True)
 class EnsembleFunction:
-    """A `ScoreFunction`: the log odds of the two members' mean probability."""
+    """A `ScoreFunction`: the log odds of the members' mean probability."""
 
     maxent: ScoreFunction
     offset: float
@@ -47,9 +51,9 @@ class EnsembleFunction:
 class Ensemble:
     """An `Engine` whose members see the same presences and the same weighted background.
 
-    Both estimate the probability that a cell is a presence, if presences and background weigh the
+    Each estimates the probability that a cell is a presence, if presences and background weigh the
     same. The trees give it directly. For Maxent its odds are the raw output times the background's
-    total weight. The two probabilities are averaged.
+    total weight. Maxent and each forest count equally in the mean.
     """
 
     def __init__(self, maxent: Engine, trees: Engine, background: Predictors) -> None:
@@ -59,7 +63,7 @@ class Ensemble:
         return min(member.batch_size(cells, letters) for member in (self._maxent, self._trees))
 
     def fit(self, batch: Batch) -> Iterator[Fits]:
-        # The multiplier is Maxent's alone, so one forest serves every step.
+        # The multiplier is Maxent's alone, so the same trees serve every step.
         trees = next(self._trees.fit(batch))
         for maxent in self._maxent.fit(batch):
             yield self._average(batch, maxent, trees)

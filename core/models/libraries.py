@@ -12,6 +12,7 @@ import numpy as np
 from ..arrays import Floats
 from ..dependencies import require
 from .engine import Batch, Fits, Predictors
+from .extra_trees import ExtraTrees
 from .maxent.rules import CLASS_NAMES
 
 TREE_ENGINES = ("randomforest", "boosting")
@@ -139,6 +140,9 @@ class LibraryEngine:
         if self._name != "elapid":
             # The background as a whole weighs as much as the presences.
             weights[~present] *= len(presences) / weights[~present].sum()
+        if self._name == "logistic":
+            # The same as a stronger penalty, whose keyword differs between scikit-learn's versions.
+            weights /= multiplier
         estimator.fit(matrix, present.astype(int), sample_weight=weights)
         optimiser = estimator.estimator if self._name == "elapid" else estimator
         converged = np.max(getattr(optimiser, "n_iter_", 0)) < getattr(optimiser, "max_iter", 1)
@@ -173,15 +177,15 @@ class LibraryEngine:
             )
         if self._name == "logistic":
             return import_module("sklearn.linear_model").LogisticRegression(
-                C=1 / multiplier, max_iter=MOST_ITERATIONS
+                max_iter=MOST_ITERATIONS
             )
+        if self._name == "extratrees":
+            return ExtraTrees(batch.seed)
         ensemble = import_module("sklearn.ensemble")
         if self._name == "randomforest":
             return ensemble.RandomForestClassifier(
                 100, min_weight_fraction_leaf=0.01, random_state=batch.seed
             )
-        if self._name == "extratrees":
-            return ensemble.ExtraTreesClassifier(100, max_depth=8, random_state=batch.seed)
         # Not the histogram kind, which starts a process to count the cores.
         return ensemble.GradientBoostingClassifier(
             n_estimators=50, max_features="sqrt", random_state=batch.seed
