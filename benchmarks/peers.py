@@ -39,12 +39,14 @@ def jar_fits(
     projection: Cells | None = None,
     pauses: Mapping[int, Callable[[], None]] | None = None,
     multiplier: float = 1,
+    extra: Sequence[str] = (),
 ) -> list[dict[str, Any]]:
     """Fit the sets in order in one JVM, with no plots or grids.
 
     Each gets its row of maxentResults.csv, the `seconds` since the previous fit ended, and its
     `projection` if asked for. After a set whose number is in `pauses`, the JVM stands still
-    during that call, which spoils the next set's time.
+    during that call, which spoils the next set's time. `extra` options go to the jar, and any
+    response `curves` that they make it write come back by predictor, such as v00 and v00_only.
     """
     options = ["product=false"]
     if features != "auto":
@@ -70,7 +72,7 @@ def jar_fits(
             f"outputgrids={bool(projection)}",
             f"maximumbackground={len(background)}",
             f"betamultiplier={multiplier}",
-            *("plots=false", "pictures=false", "warnings=false", *options),
+            *("plots=false", "pictures=false", "warnings=false", *options, *extra),
         ]
         _run_with_pauses(
             command,
@@ -89,6 +91,13 @@ def jar_fits(
             result["projection"] = np.loadtxt(
                 folder / f"{own}_later.csv", delimiter=",", skiprows=1
             )[:, 2]
+        for species, result in zip(names, results):
+            result["curves"] = {
+                path.stem.removeprefix(f"{species}_"): np.loadtxt(
+                    path, delimiter=",", skiprows=1, usecols=(1, 2), ndmin=2
+                )
+                for path in folder.glob(f"plots/{species}_*.dat")
+            }
         return results
 
 

@@ -17,6 +17,7 @@ import peers  # noqa: E402
 import power  # noqa: E402
 from nichecheck import core  # noqa: E402
 from novelty_sampling import novelty_sampling  # noqa: E402
+from responses import responses  # noqa: E402
 from thinning import thinning  # noqa: E402
 
 
@@ -83,6 +84,7 @@ if __name__ == "__main__":
         part.__name__: part
         for part in (
             agreement,
+            responses,
             *false_positives.PARTS,
             *power.PARTS,
             *nceas.PARTS,
