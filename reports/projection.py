@@ -78,8 +78,8 @@ def _baseline_km2(result: ScenarioResult) -> float:
     return sum(map(result.total, ("stable_km2", "loss_km2", "unknown_km2")))
 
 
-def _median_change(result: ScenarioResult) -> float | None:
-    changes = result.column("change_percent")
+def _median_change(result: ScenarioResult, figure: str = "change_percent") -> float | None:
+    changes = result.column(figure)
     return float(np.nanmedian(changes)) if np.isfinite(changes).any() else None
 
 
@@ -90,21 +90,23 @@ def _add_scenarios(page: Page, run: ProjectionRun, results: Sequence[ScenarioRes
         cells.append(f"{ranges / result.area_km2:.2f}" if run.has_ranges else "")
         cells.append(_share(result.total("novel_km2"), ranges))
         if result is results[0] or not np.isfinite(changes).any():
-            return cells + [""] * 6
+            return cells + [""] * 7
         gone = changes == -100
         unknown = result.total("unknown_km2")
         return [
             *cells,
             _share(result.total("novel_gain_km2"), result.total("gain_km2")),
             _signed(_median_change(result)),
+            _signed(_median_change(result, "no_dispersal_change_percent")),
             *(int(chosen.sum()) for chosen in (changes < 0, changes > 0, gone)),
             _share(unknown, _baseline_km2(result)) if unknown else "",
         ]
 
     page.heading("Scenarios")
     header = ["Scenario", "Area, km²", "Novel area", "Mean richness", "Novel in ranges"]
-    header += ["Novel in gains", "Median change", "Species shrinking", "Species growing"]
-    page.table([*header, "Species with no range left", "Ranges unknown"], map(row, results))
+    header += ["Novel in gains", "Median change", "With no dispersal", "Species shrinking"]
+    header += ["Species growing", "Species with no range left", "Ranges unknown"]
+    page.table(header, map(row, results))
     page.paragraph(
         f"A cell is novel where, by {run.novel_by}, it is unlike the area that a model was trained "
         "on. There the model extrapolates, and neither a gain nor a loss can be relied on."

@@ -179,6 +179,12 @@ def write_lambdas(job: Job, outputs: Outputs, species: Iterable[SavedSpecies]) -
     if changed := [f"'{old}' is {new}" for old, new in renamed.items() if old != new]:
         job.note(f"In the .lambdas files, {', '.join(changed)}.")
     stems = file_names(one.name if len(one.runs) == 1 else f"{one.name}_{n}" for one, n, _ in runs)
+    earlier = {file.stem for file in outputs.folder("LAMBDAS").glob("*.lambdas")}
+    if others := sorted(earlier - set(stems)):
+        job.warn(
+            f"LAMBDAS also holds models that are not of this run, such as {others[0]}.lambdas. "
+            "Remove them before you project the whole folder."
+        )
     for stem, (one, _, run) in zip(stems, runs):
         job.heartbeat()
         names = {name: renamed[name] for name in one.predictors}

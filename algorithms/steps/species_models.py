@@ -56,7 +56,7 @@ def fit_each(
 ) -> tuple[list[SpeciesModel], list[SavedSpecies]]:
     """A result for every species and, if they are to be saved, the models of those with one."""
     prepared, names = area.study.background, area.study.background.names
-    min_cells = job.integer("MIN_CELLS")
+    min_cells, selects = job.integer("MIN_CELLS"), job.integer("KEEP_PREDICTORS") > 0
     # Presences join the background, so no record's cell is novel for missing its sample.
     shared = training_ranges(prepared, prepared.cells, *species.values()) if to_save else None
 
@@ -69,7 +69,7 @@ def fit_each(
             name,
             distribution.models,
             training_ranges(prepared, background, cells) if area.study.buffers else shared,
-            tuple(sorted({*settings.predictors, *distribution.predictors}, key=names.index)),
+            tuple(distribution.kept_predictors if selects else names),
             len(background),
             len(cells),
             importance=dict(zip(names, distribution.importance.tolist())),

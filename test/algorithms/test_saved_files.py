@@ -133,6 +133,19 @@ def test_classes_are_matched_by_name_and_an_unseen_one_is_novel(small):
     assert np.array_equal(read("maps/soil_novelty.tif"), codes == 2)
 
 
+def test_a_predictor_that_was_constant_in_training_is_novel_where_it_changes(small):
+    frost = np.zeros((30, 40), np.float32)
+    small["PREDICTORS"] = [*small["PREDICTORS"], write("now/frost.tif", frost)]
+    run("maxentmap", **small, SAVED_MODELS="models.json")
+    frost[:3] = 2
+    given = {"PREDICTORS": small["PREDICTORS"], "SCENARIOS": write("later/frost.tif", frost)}
+    given |= {"SAVED_MODELS": "models.json", "STATIC": "a, b, c", "MAPS": "maps"}
+    for measure in ("mask", "exdet", "shape", "aoa"):
+        run("projectmodels", **given, NOVEL_CELLS=measure)
+        today, later = (read(f"maps/{name}_suitability.tif")[0] for name in ("baseline", "frost"))
+        assert np.array_equal(np.isnan(later), np.isnan(today) | (frost > 0))
+
+
 def stored_layers():
     """The predictors of test/data/predictions.csv as rasters of one row, and its other columns."""
     table = np.genfromtxt(DATA / "predictions.csv", delimiter=",", names=True)
@@ -206,6 +219,9 @@ def test_exported_lambdas_map_as_the_saved_models_do():
     run("projectmodels", **given, SAVED_MODELS=Path("jar"), MAPS="again")
     ours, again = (read(f"{folder}/baseline_suitability.tif") for folder in ("ours", "again"))
     assert again == pytest.approx(ours, abs=1e-6)
+    shutil.copy(DATA / "jar/Aus_bus_0.lambdas", "jar/Earlier.lambdas")
+    found = run("projectmodels", **given, SAVED_MODELS=DATA / "format-1.json", LAMBDAS="jar")
+    assert "such as Earlier.lambdas" in found["log"]
 
 
 def test_the_jars_maps_of_borneo(shared):

@@ -59,4 +59,5 @@ def test_a_lover_and_a_hater_of_heat(choice, outlook):
     run = ProjectionRun(saved, projector, "max_sss", "cloglog", choice, "a grid", [], lambda: None)
     page = projection_report(run, results)
     assert f"with a median change of {outlook}" in page
+    assert "With no dispersal" in page.partition("Species richness")[0]
     assert "The spread between the 2 scenarios" in page
