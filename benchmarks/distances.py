@@ -90,7 +90,7 @@ def distance_memory() -> None:
         given["PREDICTORS"] = write_layers(folder / "training", 5, 100)
         for side in (707, 2236, 7072):
             given["PROJECTION"] = write_layers(folder / str(side), 5, side)
-            for method in ("mop", "shape", "aoa"):
+            for method in ("mop", "shape"):
                 measured = in_process(qgis, "distancemap", given | {"METHOD": method})
                 rows.append([f"`{method}`", f"{side**2 / 1e6:.2g}M", *measured])
     data.print_table(

@@ -11,7 +11,7 @@ from nichecheck.core.novelty import training as training_module
 from nichecheck.core.novelty.neighbours import Neighbours
 from novelty_truth import BIOCLIM
 
-TRAINING_CELLS, PROJECTED_CELLS = 200_000, 2000
+TRAINING_CELLS, PROJECTED_CELLS = 100_000, 2000
 PAIRS = 2_000_000
 """So many random pairs give the mean distance between cells to about 0.05%."""
 
@@ -46,7 +46,9 @@ def novelty_sampling() -> None:
             for held in (TRAINING_CELLS, TRAINING_CELLS // 10):
                 with patch.object(training_module, "SAMPLE_CELLS", held):
                     found = measure(training_from(now)).score(later)
-                errors = np.percentile(np.abs(found.score / scores - 1), [50, 99])
+                # A cell with a twin in the training area has no relative error.
+                ratios = found.score[scores > 0] / scores[scores > 0]
+                errors = np.percentile(np.abs(ratios - 1), [50, 99])
                 rows[-1] += [f"{share:.1%}" for share in (*errors, (found.novel != novel).mean())]
     columns = ["99th percentile", "verdicts changed"]
     header = ["all held: median error", *columns, "a tenth held: median error", *columns]

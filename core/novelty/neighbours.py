@@ -163,7 +163,8 @@ def _least(rows: Floats, count: int) -> Floats:
         return rows.min(axis=1, keepdims=True)
     rows = rows.astype(np.float32)
     if rows.shape[1] > count:
-        rows.partition(count - 1, axis=1)
+        # Positive floats sort as their bits do, and numpy 1 compares whole numbers faster.
+        rows.view(np.int32).partition(count - 1, axis=1)
     return rows[:, :count].copy()
 
 
