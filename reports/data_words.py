@@ -21,6 +21,8 @@ class Modelled:
     name: str
     cells: int
     settings: Settings | None
+    held_out: int = 0
+    """Test cells, which take no part in the folds."""
 
 
 @dataclass(frozen=True)

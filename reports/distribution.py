@@ -54,7 +54,12 @@ def distribution_report(run: Run, results: MapResults) -> str:
     unmapped = ((one.name, one.status) for one in results.species if not one.distribution)
     add_left_out(page, "Species without a map", unmapped)
 
-    species = [Modelled(one.name, one.cells, models[one.name].settings) for one in fitted]
+    species = [
+        Modelled(
+            one.name, one.cells, models[one.name].settings, results.protocol.held_out(one.cells)
+        )
+        for one in fitted
+    ]
     text = f"{model_sentences(run, species)} {_methods(results)}"
     return odmap.finish(page, run, species, text, _protocol_answers(run, results))
 
@@ -135,7 +140,8 @@ def _add_models(page: Page, run: Run, results: MapResults, models: dict[str, Dis
     page.heading("Models" if len(models) > 1 else "Model")
     page.paragraph(
         "A species counts as present where its suitability reaches the threshold of "
-        f"{THRESHOLD_WORDS[results.threshold]}. The shares are of the cells with data."
+        f"{THRESHOLD_WORDS[results.threshold]}. The shares are of the cells with data. "
+        f"{_varied_settings(results)}"
     )
     add_species_table(
         page, [*header, "Threshold", *maps, "Most important predictor"], map(row, results.fitted)
@@ -182,6 +188,13 @@ def _splits(protocol: Protocol) -> str:
     return f"A {held_out} were held out for testing." if protocol.test_percent else ""
 
 
+def _varied_settings(results: MapResults) -> str:
+    models = [one.distribution for one in results.fitted if one.distribution]
+    if all(run.settings == model.runs[0].settings for model in models for run in model.runs):
+        return ""
+    return "Each run chose its own settings, and those that are named are the commonest."
+
+
 def _transfer(scenario: Scenario) -> str:
     ground = scenario.mapped.ground
     return (
@@ -196,7 +209,8 @@ def _threshold(results: MapResults) -> str:
 
 
 def _methods(results: MapResults) -> str:
-    sentences = [_splits(results.protocol), f"Suitability is on the {results.protocol.form} scale."]
+    sentences = [_splits(results.protocol), _varied_settings(results)]
+    sentences += [f"Suitability is on the {results.protocol.form} scale."]
     sentences += [_threshold(results), IMPORTANCE, JACKKNIFE if results.jackknives else ""]
     sentences += [_transfer(results.scenario), NOVELTY] if results.scenario else []
     return " ".join(filter(None, sentences))

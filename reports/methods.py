@@ -317,7 +317,7 @@ def background_words(run: Run) -> str:
 
 def fold_words(method: Method, species: Sequence[Modelled] = ()) -> str:
     """How cells were withheld."""
-    kinds = {fold_kind(method.folds, one.cells) for one in species}
+    kinds = {fold_kind(method.folds, one.cells - one.held_out) for one in species}
     kind = kinds.pop() if len(kinds) == 1 else method.folds
     words = FOLD_WORDS[kind]
     if kind in ("random", "jackknife"):

@@ -110,7 +110,7 @@ def test_refits_equal_runs_that_are_given_fewer_layers(given, procedure):
         assert curve(responses, "a", ours) == pytest.approx(expected, abs=5e-3)
 
 
-@pytest.mark.parametrize("engine", ["elapid", "randomforest", "boosting"])
+@pytest.mark.parametrize("engine", ["elapid", "randomforest", "boosting", "ensemble"])
 def test_the_library_engines_find_the_predictor_that_matters(given, engine):
     pytest.importorskip("elapid" if engine == "elapid" else "sklearn")
     noise = write("noise.tif", np.random.default_rng(2).normal(size=SOIL.shape))
@@ -166,3 +166,11 @@ def test_a_report_names_its_model_and_the_correlated_predictors(small, algorithm
     assert f"a and twin ({r:.2f})" in page
     assert "not corrected for where collectors went. They are not tuned." in page
     assert "28 records, and 16 are of Aus bus: 16 used" in page
+
+
+def test_the_methods_tell_how_the_runs_were_tuned(given):
+    # Of 40 cells, 16 are left for training, which is too few for blocks.
+    run("maxentmap", **given, TUNE="auc", RUNS=4, TEST_PERCENT=60, REPORT="r.html")
+    methods = Path("r.html").read_text("utf-8").partition("We modelled")[2].partition("</p>")[0]
+    assert "on 4 random folds" in methods
+    assert "Each run chose its own settings" in methods
