@@ -141,8 +141,7 @@ def _advice(experiment: Experiment, has_collections: bool) -> str:
     return (
         "With BIAS_CORRECTION set to 'effort', the test would judge the corrected model, which is "
         "the one that the distribution map fits when it is given collections. That test asks "
-        "whether a model explains the records better than collecting alone. The manual's page on "
-        "validation compares the power of the two."
+        "whether a model explains the records better than collecting alone."
     )
 
 

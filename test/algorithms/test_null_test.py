@@ -148,7 +148,7 @@ def test_withheld_and_spatial_add_columns_and_figures(small):
         ({"NULLS": ["effort"]}, "needs COLLECTIONS"),
         ({"FEATURES": "lx"}, "letters out of"),
         ({"REGULARIZATION": 0}, "above 0"),
-        ({"SPECIES": "Dus"}, "It has: Aus bus; Cus bus"),
+        ({"SPECIES": "Dus"}, "Its 2 species are 'Aus bus', 'Cus bus'"),
         ({"SPECIES_FIELD": "name"}, "no column 'name'"),
     ],
 )
