@@ -141,7 +141,8 @@ def _advice(experiment: Experiment, has_collections: bool) -> str:
     return (
         "With BIAS_CORRECTION set to 'effort', the test would judge the corrected model, which is "
         "the one that the distribution map fits when it is given collections. That test asks "
-        "whether a model explains the records better than collecting alone."
+        "whether a model explains the records better than collecting alone. In simulations it "
+        "finds about twice as many broad niches as the test here, with no more false positives."
     )
 
 

@@ -66,8 +66,8 @@ def _minimise_with_signs(hessian: Floats, linear_term: Floats, signs: Floats) ->
             rest = np.flatnonzero(count)
             if not len(rest):
                 break
-            state: tuple[Numbers, ...]
-            state = (unsolved, hessian, diagonal, linear_term, signs, free, fewest, patience)
+            state: list[Numbers]
+            state = [unsolved, hessian, diagonal, linear_term, signs, free, fewest, patience]
             unsolved, hessian, diagonal, linear_term, signs, free, fewest, patience = (
                 part[rest] for part in state
             )
