@@ -240,9 +240,11 @@ def test_the_borneo_mammals_from_the_gbif_file_to_richness(shared, qgis_process)
         for time in ("current", "future")
     )
     records = shared / "data/borneo/records/mammals_gbif.csv"
-    given = {"PREDICTORS": current, "SAVED_MODELS": "models.json"}
-    qgis_process.run("nullmodeltest", **given, OCCURRENCES=records, REPLICATES=19, OUTPUT="a.csv")
-    qgis_process.run("projectmodels", **given, SCENARIOS=future, OUTPUT="b.csv", RICHNESS="b.tif")
+    given = {"PREDICTORS": current, "SCENARIOS": future, "OCCURRENCES": records, "REPLICATES": 19}
+    given |= {"COLLECTIONS": records, "collectionbiastest:BIAS": "bias.csv"}
+    given |= {"nullmodeltest:VERDICTS": "a.csv", "nullmodeltest:SAVED_MODELS": "models.json"}
+    given |= {"projectmodels:RANGES": "b.csv", "projectmodels:RICHNESS": "b.tif"}
+    qgis_process.run("recordstorichness", **given)
     significant = [row["species"] for row in rows("a.csv") if row["significant"] == "1"]
     table = table_of("b.csv")
     assert table["future"]["species"].tolist() == significant != []
