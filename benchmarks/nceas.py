@@ -10,7 +10,8 @@ import data
 import numpy as np
 from false_positives import rate, verdicts
 from nichecheck import core
-from nichecheck.core.models.tuning import RULES
+from nichecheck.core.models.comparison import compare_candidates
+from nichecheck.core.models.tuning import RULES, best
 from osgeo import osr
 from scipy.stats import mannwhitneyu
 
@@ -22,6 +23,9 @@ PREDICTORS = {
 CATEGORICAL = {"ontveg", "age", "toxicats"}
 NEW_ZEALAND_MAP_GRID = 27200
 REPLICATES = 99
+
+Scores = dict[str, np.ndarray]
+"""By region, each species' survey AUC."""
 
 
 @dataclass(frozen=True)
@@ -97,67 +101,88 @@ def survey_auc(suitability: np.ndarray, found: np.ndarray) -> float:
     return mannwhitneyu(present, absent).statistic / (len(present) * len(absent))
 
 
+def map_auc(here: Region, study: core.Study, name: str) -> float:
+    """One species' map, scored on the surveys."""
+    fitted = core.fit_distribution(study, here.species[name], core.Protocol(importance=False))
+    return survey_auc(fitted.predict(here.surveyed)[0], here.found[name])
+
+
 @cache
-def survey_aucs(code: str, correction: str, method: core.Method) -> np.ndarray:
-    """Each species' map, scored on the surveys."""
+def survey_aucs(correction: str, engine: str = "maxent") -> Scores:
+    """Those of the untuned models."""
+    scores = {}
+    for code in PREDICTORS:
+        here = region(code)
+        study = here.study(correction, core.Method(engine))
+        scores[code] = np.array([map_auc(here, study, name) for name in here.species])
+    return scores
+
+
+def tuned_aucs(code: str, correction: str) -> np.ndarray:
+    """(species, RULES). One comparison of the candidates serves every rule."""
     here, aucs = region(code), []
-    study = here.study(correction, method)
+    study = here.study(correction, core.Method(tuning=core.Tuning()))
     for name, cells in here.species.items():
-        fitted = core.fit_distribution(study, cells, core.Protocol(importance=False))
-        aucs.append(survey_auc(fitted.predict(here.surveyed)[0], here.found[name]))
-    return np.array(aucs)
+        candidates = compare_candidates(study, name, cells).candidates
+        measures = {
+            measure: np.array([[candidate.measures[measure]] for candidate in candidates])
+            for measure in candidates[0].measures
+        }
+        for rule in RULES:
+            chosen = candidates[best(rule, measures)[0]].settings
+            method = core.Method("maxent", chosen.features, chosen.regularization)
+            aucs.append(map_auc(here, core.Study(study.background, method), name))
+    return np.reshape(aucs, (-1, len(RULES)))
 
 
-def by_region(correction: str, method: core.Method) -> list[str]:
+def by_region(scores: Scores) -> list[str]:
     """The mean within each region, and the mean of those."""
-    means = [survey_aucs(code, correction, method).mean() for code in PREDICTORS]
+    means = [aucs.mean() for aucs in scores.values()]
     return [f"{mean:.4f}" for mean in (*means, np.mean(means))]
+
+
+def difference(scores: Scores, others: Scores) -> str:
+    """That between two means, with its standard error from the species within each region."""
+    gaps = [scores[code] - others[code] for code in scores]
+    error = np.sqrt(sum(gap.var(ddof=1) / len(gap) for gap in gaps)) / len(gaps)
+    return f"{np.mean([gap.mean() for gap in gaps]):+.4f} ({error:.4f})"
 
 
 def survey_maps() -> None:
     """Untuned Maxent under each bias correction."""
-    rows = [[name, *by_region(name, core.Method())] for name in ("none", "collections", "effort")]
+    rows = [[name, *by_region(survey_aucs(name))] for name in ("none", "collections", "effort")]
     data.print_table("Survey AUC by bias correction", ["correction", *PREDICTORS, "mean"], rows)
 
 
 def survey_ensemble() -> None:
     """The ensemble beside its Maxent alone."""
-    rows, ensemble = [], core.Method("ensemble")
-    for correction in ("none", "collections", "effort"):
-        change = difference(correction, ensemble, core.Method())
-        rows.append([correction, *by_region(correction, ensemble), change])
+    rows = []
+    for correction in ("collections", "effort"):
+        scores = survey_aucs(correction, "ensemble")
+        rows.append([correction, *by_region(scores), difference(scores, survey_aucs(correction))])
     header = ["correction", *PREDICTORS, "mean", "above Maxent (standard error)"]
     data.print_table("Survey AUC of the ensemble", header, rows)
 
 
 def survey_tuning() -> None:
-    """Each rule on the default grid and folds. The gain's error is paired by species."""
-    rows, untuned = [], core.Method()
+    """Each rule on the default grid and folds."""
+    rows = []
     for correction in ("effort", "none"):
-        rows.append([correction, "untuned", *by_region(correction, untuned), ""])
-        for rule in RULES:
-            method = core.Method(tuning=core.Tuning(rule))
-            change = difference(correction, method, untuned)
-            rows.append([correction, rule, *by_region(correction, method), change])
+        untuned = survey_aucs(correction)
+        tuned = {code: tuned_aucs(code, correction) for code in PREDICTORS}
+        rows.append([correction, "untuned", *by_region(untuned), ""])
+        for column, rule in enumerate(RULES):
+            scores = {code: aucs[:, column] for code, aucs in tuned.items()}
+            rows.append([correction, rule, *by_region(scores), difference(scores, untuned)])
     header = ["correction", "rule", *PREDICTORS, "mean", "change (standard error)"]
     data.print_table("Survey AUC by tuning rule", header, rows)
-
-
-def difference(correction: str, method: core.Method, other: core.Method) -> str:
-    """That between two means, with its standard error from the species within each region."""
-    gaps = [
-        survey_aucs(code, correction, method) - survey_aucs(code, correction, other)
-        for code in PREDICTORS
-    ]
-    error = np.sqrt(sum(gap.var(ddof=1) / len(gap) for gap in gaps)) / len(gaps)
-    return f"{np.mean([gap.mean() for gap in gaps]):+.4f} ({error:.4f})"
 
 
 def survey_verdicts() -> None:
     """Each test's verdicts against the `effort` null, and the survey AUC of the tested model."""
     rows = []
     for statistic, correction in (("training", "none"), ("gain", "effort")):
-        passed, aucs = {}, {}
+        passed, aucs = {}, dict(survey_aucs(correction))
         for code in PREDICTORS:
             here = region(code)
             results = core.null_model_test(
@@ -168,7 +193,6 @@ def survey_verdicts() -> None:
                 statistic=statistic,
             )
             passed[code] = np.array([result.verdict for result in results])
-            aucs[code] = survey_aucs(code, correction, core.Method())
         for scores in (passed, aucs):
             scores["all"] = np.concatenate(list(scores.values()))
         for verdict in np.unique(passed["all"])[::-1]:
