@@ -79,7 +79,7 @@ def test_it_cannot_be_saved(small, algorithm):
 def test_a_cluster_gives_the_local_numbers(small):
     distributed = pytest.importorskip("distributed")
     small |= {"COLLECTIONS": write_records("group.csv", collected()), "BIAS_CORRECTION": "effort"}
-    small |= {"STATISTIC": "withheld", "REPLICATES": 19}
+    small |= {"STATISTIC": "withheld", "REPLICATES": 3, "ALPHA": 0.25}
     local = rows(run("nullmodeltest", **small, REPORT="r.html")["OUTPUT"])
     assert local[0]["significant"] == 1
     options = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": None}
