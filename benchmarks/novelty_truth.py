@@ -20,6 +20,8 @@ SAMPLED_CELLS = 10_000
 REGIONS, REGION_CELLS = 10, 10_000
 APPALACHIA_STEP = 3
 """Only every third row and column is used, so that a region spans about 280 km."""
+WRONG_ABOVE = 0.25
+"""A cell is wrong if its suitability, from 0 to 1, is off by more."""
 WORST_SHARE = 0.1
 IMPORTANT_PERCENT = 5
 BIOCLIM = (5, 6, 7, 15, 17, 1, 2, 3, 4, 8, 9, 10, 11, 12, 13, 14, 16, 18, 19)
@@ -142,8 +144,45 @@ def projections(case: Case, species: int, seed: int) -> Iterator[tuple[np.ndarra
 
 
 def auc(score: np.ndarray, worst: np.ndarray) -> float:
-    """The chance that one of the worst cells scores above another cell."""
+    """The chance that one of the worst cells scores above another cell. 0.5 if there are none."""
+    if worst.all() or not worst.any():
+        return 0.5
     return (rankdata(score)[worst].mean() - (worst.sum() + 1) / 2) / (~worst).sum()
+
+
+def mean_and_error(values: np.ndarray, weights: np.ndarray) -> str:
+    """A weighted mean with its standard error."""
+    mean = np.average(values, weights=weights)
+    return f"{mean:.2f} ({np.linalg.norm(weights * (values - mean)) / weights.sum():.2f})"
+
+
+def figures_of(cases: list[Case]) -> dict[str, np.ndarray]:
+    """By measure, a row for each species with the figures that `summary` names."""
+    figures = defaultdict(list)
+    for seed, case in enumerate(cases):
+        for error, marks in projections(case, SPECIES // len(cases), seed):
+            wrong, worst = error > WRONG_ABOVE, error >= np.quantile(error, 1 - WORST_SHARE)
+            unmasked = {"no mask": (np.zeros(len(error)), np.zeros(len(error), bool))}
+            for name, (score, novel) in (unmasked | marks).items():
+                shares = np.mean([wrong, novel, wrong & novel], axis=1)
+                figures[name].append([auc(score, wrong), auc(score, worst), *shares])
+    return {name: np.array(rows) for name, rows in figures.items()}
+
+
+def summary(figures: np.ndarray) -> dict[str, str]:
+    """One measure's entry in each table."""
+    for_wrong, for_worst, wrong, novel, caught = figures.T
+    kept = 1 - novel.mean()
+    return {
+        "AUC for the wrong cells (standard error)": mean_and_error(for_wrong, wrong),
+        "AUC for each species' worst tenth": mean_and_error(for_worst, np.ones(len(wrong))),
+        "Masked: of all cells / of the wrong": (
+            f"{novel.mean():.0%} / {caught.sum() / wrong.sum():.0%}"
+        ),
+        "Wrong, of the kept cells": (
+            f"{(wrong - caught).mean() / kept:.1%}" if kept > 0.001 else "none kept"
+        ),
+    }
 
 
 def novelty() -> None:
@@ -157,29 +196,9 @@ def novelty() -> None:
     }
     tables: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for cases in columns.values():
-        figures, errors = defaultdict(list), []
-        for seed, case in enumerate(cases):
-            for error, marks in projections(case, SPECIES // len(cases), seed):
-                worst = error >= np.quantile(error, 1 - WORST_SHARE)
-                errors.append(error.mean())
-                for name, (score, novel) in marks.items():
-                    kept_error = (error * ~novel).mean()
-                    figures[name].append(
-                        [auc(score, worst), novel.mean(), novel[worst].mean(), kept_error]
-                    )
-        tables["Mean error of the kept cells"]["no mask"].append(f"{np.mean(errors):.3f}")
-        for name, rows in figures.items():
-            ranking, masked, caught, kept_error = np.mean(rows, axis=0)
-            standard_error = np.std(rows, axis=0, ddof=1)[0] / len(rows) ** 0.5
-            tables["AUC for the worst cells (standard error)"][name].append(
-                f"{ranking:.2f} ({standard_error:.2f})"
-            )
-            tables["Masked: of all cells / of the worst"][name].append(
-                f"{masked:.0%} / {caught:.0%}"
-            )
-            tables["Mean error of the kept cells"][name].append(
-                f"{kept_error / (1 - masked):.3f}" if masked < 0.999 else "none kept"
-            )
+        for name, figures in figures_of(cases).items():
+            for title, entry in summary(figures).items():
+                tables[title][name].append(entry)
     for title, table in tables.items():
         data.print_table(
             title, ["measure", *columns], [[name, *row] for name, row in table.items()]
