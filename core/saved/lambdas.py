@@ -33,7 +33,9 @@ def to_lambdas(model: Model, background_cells: int, names: Mapping[str, str]) ->
         for name, (low, high) in function.ranges.items()
         if name in names and name not in linear and low < high
     ]
-    lines = [_line(feature, names) for feature in (*clamps, *function.features)]
+    # The jar clamps a predictor only in the lines after its linear one.
+    ordered = sorted((*clamps, *function.features), key=lambda feature: feature.kind != "linear")
+    lines = [_line(feature, names) for feature in ordered]
     constants = (float(model.scale.log_normaliser), 1.0, background_cells, model.scale.entropy)
     lines += [f"{key}, {value}" for key, value in zip(CONSTANTS, constants)]
     return "\n".join(lines) + "\n"

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from nichecheck.layers.output.styles import counting
 from nichecheck.layers.rasters import reader
 from nichecheck.layers.rasters.bands import Raster
 from nichecheck.layers.rasters.scenarios import group_scenarios
@@ -329,8 +330,9 @@ def test_the_report_names_the_scenarios_and_its_figures_are_the_tables(given):
     listed = re.findall(r">(Species \d+)<", page.partition("Winners and losers")[2])[:11]
     assert listed != sorted(listed) and len(set(listed)) == 11
     assert "onto the scenarios 'warm' and 'cold'" in page
-    highest = np.nanmax(read("richness.tif"))
-    assert f'classificationMax="{highest}"' in Path("richness.qml").read_text(encoding="utf-8")
+    style = Path("richness.qml").read_text(encoding="utf-8")
+    top = float(re.search('classificationMax="(.*?)"', style)[1])
+    assert top == counting(np.nanmax(read("richness.tif")))[-1][0]
 
 
 @pytest.mark.parametrize("percent", [10, 50, 86, 90])

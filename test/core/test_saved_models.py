@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from nichecheck import core
+from nichecheck.core.models.maxent.function import Feature, MaxentFunction
+from nichecheck.core.models.model import Model, Scale
 from nichecheck.core.novelty.purv import novelty_classes
 from nichecheck.core.saved.document import from_json, to_json
 from nichecheck.core.saved.lambdas import from_lambdas, to_lambdas
@@ -50,6 +52,14 @@ def test_both_text_forms_predict_as_the_fitted_model_does(features):
         capped = np.minimum(run.predict(by_name, "raw"), 1)
         assert model.predict(by_name, "raw") == pytest.approx(capped, rel=1e-4, abs=1e-12)
         assert cells == 600
+
+
+def test_linear_lines_come_first_since_the_jar_clamps_a_predictor_only_after_its_own():
+    product = Feature("product", ("heat", "rain"), 1.0, 0, 20)
+    linear = Feature("linear", ("rain",), 1.0, 0, 5)
+    function = MaxentFunction((product, linear), {"heat": (0, 4), "rain": (0, 5)})
+    text = to_lambdas(Model(function, Scale(1.0, 1.0)), 9, dict(zip(NAMES, NAMES)))
+    assert [line.split(",")[0] for line in text.splitlines()[:3]] == ["heat", "rain", "heat*rain"]
 
 
 @pytest.mark.parametrize("seed", range(5))
