@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -105,9 +106,9 @@ def print_table(title: str, header: list[str], rows: list[list[object]]) -> None
     """In Markdown."""
     print(f"\n### {title}\n")
     for row in [header, ["---"] * len(header), *rows]:
-        print(
-            "| "
-            + " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row)
-            + " |",
-            flush=True,
-        )
+        print_row(row)
+
+
+def print_row(row: Sequence[object]) -> None:
+    cells = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row)
+    print(f"| {' | '.join(cells)} |", flush=True)

@@ -61,9 +61,11 @@ def seconds(
 
 
 def run(algorithm: str, **parameters: object) -> dict[str, object]:
-    """processing.run, with paths as texts and a temporary OUTPUT."""
+    """processing.run, with paths as texts and a temporary OUTPUT, which a chain lacks."""
     plain = json.loads(json.dumps(parameters, default=str))
-    return processing.run(f"nichecheck:{algorithm}", {"OUTPUT": "TEMPORARY_OUTPUT"} | plain)
+    if not any(":" in name for name in plain):
+        plain.setdefault("OUTPUT", "TEMPORARY_OUTPUT")
+    return processing.run(f"nichecheck:{algorithm}", plain)
 
 
 def jar_seconds(sizes: tuple[int, ...], after: Callable[[int], None] | None = None) -> np.ndarray:

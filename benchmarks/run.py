@@ -35,6 +35,7 @@ if __name__ == "__main__":
             ratios.paper,
             workloads.algorithms,
             workloads.extremes,
+            workloads.mammals,
             scenarios.scenario_memory,
             scenarios.jar_projections,
             distances.distance_blas,

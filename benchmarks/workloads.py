@@ -6,6 +6,7 @@ import os
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import data
@@ -16,7 +17,22 @@ from ratios import run, seconds
 from scipy.ndimage import gaussian_filter, zoom
 
 STEP = 1 / 120
-RASTERS = {"maxentmap", "purvmap", "messmap", "exdetmap", "nearbycells"}
+NOVELTY = ("purvmap", "messmap", "exdetmap", "distancemap")
+RASTERS = {"maxentmap", *NOVELTY, "masknovel", "nearbycells"}
+WITHOUT_REPORT = {"masknovel", "nearbycells", "thinrecords"}
+TESTS = ("collectionbiastest:BIAS.csv", "nullmodeltest:VERDICTS.csv")
+CHAIN_OUTPUTS = {
+    "validatespecies": (*TESTS, "maxentmap:SUITABILITY.tif"),
+    "checkprojection": ("maxentmap:SUITABILITY.tif", "purvmap:PURV.tif", "masknovel:TRUSTED.tif"),
+    "recordstorichness": (
+        *TESTS,
+        "nullmodeltest:SAVED_MODELS.json",
+        "projectmodels:RANGES.csv",
+        "projectmodels:RICHNESS.tif",
+    ),
+}
+Case = tuple[str, str, dict[str, object]]
+"""An algorithm, its input in words, and its parameters."""
 
 
 def write_layers(folder: Path, count: int, side: int, seed: int = 0) -> list[Path]:
@@ -93,198 +109,123 @@ def in_process(
 def with_outputs(folder: Path, algorithm: str, given: dict[str, object]) -> dict[str, object]:
     if algorithm == "exampledata":
         return {"OUTPUT": folder / "example"}
+    if algorithm in CHAIN_OUTPUTS:
+        files = CHAIN_OUTPUTS[algorithm]
+        return {file.partition(".")[0]: folder / file.partition(":")[2] for file in files} | given
     outputs = {"OUTPUT": folder / ("out.tif" if algorithm in RASTERS else "out.csv")}
-    return outputs | ({} if algorithm == "nearbycells" else {"REPORT": folder / "out.html"}) | given
+    report = {} if algorithm in WITHOUT_REPORT else {"REPORT": folder / "out.html"}
+    return outputs | report | given
+
+
+def time_cases(title: str, cases_in: Callable[[Path], list[Case]], *, twice: bool) -> None:
+    """Through qgis_process and, if `twice`, first through processing.run."""
+    qgis = QgisProcess()
+    header = ["algorithm", "input", *["processing.run, s"] * twice, "qgis_process, s", "peak MB"]
+    data.print_table(f"{title} on {os.cpu_count()} cores", header, [])
+    with tempfile.TemporaryDirectory() as name:
+        for algorithm, inputs, given in cases_in(Path(name)):
+            given = with_outputs(Path(name), algorithm, given)
+            first = [seconds(run, algorithm, **given)] if twice else []
+            data.print_row([f"`{algorithm}`", inputs, *first, *in_process(qgis, algorithm, given)])
 
 
 def algorithms() -> None:
-    """Each algorithm on small and large inputs, with its report and 999 replicates."""
-    qgis, rows = QgisProcess(), []
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        wide = write_layers(folder / "wide", 40, 1000)
-        few, some, many = (
-            write_records(folder / f"{count}.csv", [count], 1000) for count in (5, 50, 2000)
-        )
-        run("exampledata", OUTPUT=folder / "example")
-        island = {"PREDICTORS": sorted(folder.glob("example/current/*.tif"))}
-        borneo = {
-            "PREDICTORS": data.BORNEO,
-            "OCCURRENCES": data.MACARANGA,
-            "COLLECTIONS": data.MACARANGA,
-        }
-        one = borneo | {"SPECIES": "Macaranga auriculata", "NULLS": "effort"}
-        appalachia = {"PREDICTORS": data.APPALACHIA, "OCCURRENCES": data.DIAPENSIACEAE}
-        future = {"PREDICTORS": data.BORNEO, "PROJECTION": data.BORNEO_FUTURE}
-        roads = {"LAYERS": [folder / "example/roads.gpkg"]}
-        cases = [
-            ("exampledata", "", {}),
-            ("nullmodeltest", "Borneo, 15 species, 3 nulls", borneo),
-            ("nullmodeltest", "Borneo, 29 cells, 1 null", one),
-            ("nullmodeltest", "the same, spatial", one | {"NULLS": "spatial"}),
-            ("nullmodeltest", "the same, withheld", one | {"STATISTIC": "withheld"}),
-            ("nullmodeltest", "the same, `lqhp`", one | {"FEATURES": "lqhp"}),
-            ("nullmodeltest", "the same, `lqhpt`", one | {"FEATURES": "lqhpt"}),
-            (
-                "nullmodeltest",
-                "3 predictors, 1M cells, set of 5",
-                {"PREDICTORS": wide[:3], "OCCURRENCES": few},
-            ),
-            (
-                "nullmodeltest",
-                "40 predictors, 1M cells, set of 50",
-                {"PREDICTORS": wide, "OCCURRENCES": some},
-            ),
-            (
-                "nullmodeltest",
-                "the same, background 1,000",
-                {"PREDICTORS": wide, "OCCURRENCES": some, "BACKGROUND": 1000},
-            ),
-            (
-                "nullmodeltest",
-                "the same, background 50,000",
-                {"PREDICTORS": wide, "OCCURRENCES": some, "BACKGROUND": 50_000},
-            ),
-            (
-                "nullmodeltest",
-                "40 predictors, 1M cells, set of 2,000",
-                {"PREDICTORS": wide, "OCCURRENCES": many},
-            ),
-            (
-                "collectionbiastest",
-                "Borneo",
-                {"PREDICTORS": data.BORNEO, "COLLECTIONS": data.MACARANGA},
-            ),
-            (
-                "collectionbiastest",
-                "Appalachia",
-                {"PREDICTORS": data.APPALACHIA, "COLLECTIONS": data.DIAPENSIACEAE},
-            ),
-            ("nullauccurve", "example island, 35 sizes", island),
-            ("maxentmap", "Borneo, 15 species, future", future | {"OCCURRENCES": data.MACARANGA}),
-            (
-                "maxentmap",
-                "Appalachia, 100 runs",
-                appalachia
-                | {
-                    "SPECIES": "Galax urceolata",
-                    "RUNS": 100,
-                    "TEST_PERCENT": 30,
-                    "SD": folder / "sd.tif",
-                },
-            ),
-            *((own, "Borneo, 20 predictors", future) for own in ("purvmap", "messmap", "exdetmap")),
-            *(
-                (own, "40 predictors, 1M cells", {"PREDICTORS": wide})
-                for own in ("purvmap", "messmap", "exdetmap")
-            ),
-            ("nearbycells", "example island", island | roads),
-            (
-                "nearbycells",
-                "Appalachia, 2,007 points",
-                {"PREDICTORS": data.APPALACHIA, "LAYERS": [_as_layer(folder)]},
-            ),
-        ]
-        for algorithm, inputs, given in cases:
-            given = with_outputs(folder, algorithm, given)
-            rows.append(
-                [
-                    f"`{algorithm}`",
-                    inputs,
-                    seconds(run, algorithm, **given),
-                    *in_process(qgis, algorithm, given),
-                ]
-            )
-    header = ["algorithm", "input", "processing.run, s", "qgis_process, s", "peak MB"]
-    data.print_table(f"Whole runs on {os.cpu_count()} cores", header, rows)
+    """Each algorithm and chain on small and large inputs, with its report and 999 replicates."""
+    time_cases("Whole runs", _usual_cases, twice=True)
 
 
 def extremes() -> None:
     """Ten times the usual sizes. It needs 5 GB of disk."""
-    qgis, rows = QgisProcess(), []
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        wide, large, half = (
-            write_layers(folder / "wide", 100, 400),
-            write_layers(folder / "large", 19, 7072),
-            write_layers(folder / "half", 19, 2236),
-        )
-        small, vast = (
-            write_layers(folder / "small", 19, 200),
-            write_layers(folder / "vast", 2, 10_000),
-        )
-        one = write_records(folder / "one.csv", [30], 400)
-        counts = np.random.default_rng(0).geometric(1 / 20, 1000).tolist()
-        millions = write_records(folder / "millions.csv", [2000] * 1000, 400)
-        cases = [
-            (
-                "nullmodeltest",
-                "2M collection records",
-                {"PREDICTORS": wide[:19], "OCCURRENCES": one, "COLLECTIONS": millions},
-            ),
-            (
-                "nullmodeltest",
-                "1,000 species of 1 to 150 cells",
-                {
-                    "PREDICTORS": wide[:19],
-                    "OCCURRENCES": write_records(folder / "many.csv", counts, 400),
-                },
-            ),
-            (
-                "maxentmap",
-                "the same, 160,000 cells",
-                {"PREDICTORS": wide[:19], "OCCURRENCES": folder / "many.csv"},
-            ),
-            ("nullmodeltest", "100 predictors", {"PREDICTORS": wide, "OCCURRENCES": one}),
-            ("purvmap", "100 predictors, 160,000 cells", {"PREDICTORS": wide}),
-            (
-                "nullmodeltest",
-                "a study area of 100M cells",
-                {"PREDICTORS": vast, "OCCURRENCES": one},
-            ),
-            (
-                "purvmap",
-                "19 layers, projection of 5M cells",
-                {"PREDICTORS": small, "PROJECTION": half},
-            ),
-            (
-                "purvmap",
-                "19 layers, projection of 50M cells",
-                {"PREDICTORS": small, "PROJECTION": large},
-            ),
-            (
-                "purvmap",
-                "19 layers, training area of 50M cells",
-                {"PREDICTORS": large, "PROJECTION": small},
-            ),
-            (
-                "nearbycells",
-                "300,000 roads, 5M cells",
-                {
-                    "PREDICTORS": half[:1],
-                    "LAYERS": [write_roads(folder / "roads.gpkg", 300_000, 2236)],
-                },
-            ),
-        ]
-        for algorithm, inputs, given in cases:
-            rows.append(
-                [
-                    f"`{algorithm}`",
-                    inputs,
-                    *in_process(qgis, algorithm, with_outputs(folder, algorithm, given)),
-                ]
-            )
-    data.print_table(
-        f"Extremes on {os.cpu_count()} cores",
-        ["algorithm", "input", "qgis_process, s", "peak MB"],
-        rows,
-    )
+    time_cases("Extremes", _extreme_cases, twice=False)
 
 
-def _as_layer(folder: Path) -> Path:
-    source = gdal.OpenEx(
-        str(data.DIAPENSIACEAE),
-        open_options=["X_POSSIBLE_NAMES=longitude", "Y_POSSIBLE_NAMES=latitude"],
-    )
-    gdal.VectorTranslate(str(folder / "points.gpkg"), source)
-    return folder / "points.gpkg"
+def mammals() -> None:
+    """Every Borneo mammal, tuned and tested with 999 replicates on six predictors."""
+    given = {"PREDICTORS": data.BORNEO_SIX, "OCCURRENCES": data.MAMMALS, "TUNE": "auc"}
+    corrected = given | {"COLLECTIONS": data.MAMMALS, "BIAS_CORRECTION": "effort"}
+    cases = [("nullmodeltest", "corrected", corrected), ("nullmodeltest", "uncorrected", given)]
+    time_cases("The mammals, tuned", lambda _: cases, twice=False)
+
+
+def _usual_cases(folder: Path) -> list[Case]:
+    wide = write_layers(folder / "wide", 40, 1000)
+    few, some, many = (write_records(folder / f"{n}.csv", [n], 1000) for n in (5, 50, 5000))
+    three, forty = {"PREDICTORS": wide[:3]}, {"PREDICTORS": wide}
+    run("exampledata", OUTPUT=folder / "example")
+    island = {"PREDICTORS": sorted(folder.glob("example/current/*.tif"))}
+    macaranga = {"PREDICTORS": data.BORNEO, "OCCURRENCES": data.MACARANGA}
+    borneo = macaranga | {"COLLECTIONS": data.MACARANGA}
+    one = borneo | {"SPECIES": "Macaranga auriculata", "NULLS": "effort"}
+    corrected = one | {"BIAS_CORRECTION": "effort"}
+    two = borneo | {"SPECIES": "Macaranga auriculata;Macaranga lowii"}
+    future = {"PREDICTORS": data.BORNEO, "PROJECTION": data.BORNEO_FUTURE}
+    saved = {"SAVED_MODELS": folder / "models.json"}
+    scenarios = {"PREDICTORS": data.BORNEO, "SCENARIOS": data.BORNEO_FUTURE}
+    galax = {"PREDICTORS": data.APPALACHIA, "OCCURRENCES": data.DIAPENSIACEAE}
+    galax |= {"SPECIES": "Galax urceolata", "RUNS": 100, "TEST_PERCENT": 30}
+    classes = {"CLASSES": folder / "classes.tif"}
+    mammals = {"OCCURRENCES": data.MAMMALS, "COLLECTIONS": data.MAMMALS}
+    engines = ("elapid", "logistic", "randomforest", "boosting", "ensemble")
+    return [
+        ("exampledata", "", {}),
+        ("thinrecords", "6,262 mammal records", {"OCCURRENCES": data.MAMMALS, "DISTANCE_KM": 10}),
+        ("selectpredictors", "Borneo", {"PREDICTORS": data.BORNEO}),
+        ("selectpredictors", "40 predictors, 1M cells", forty),
+        ("nearbycells", "example island", island | {"LAYERS": [folder / "example/roads.gpkg"]}),
+        (
+            "collectionbiastest",
+            "Borneo",
+            {"PREDICTORS": data.BORNEO, "COLLECTIONS": data.MACARANGA},
+        ),
+        ("nullmodeltest", "Borneo, 15 species, corrected", borneo | {"BIAS_CORRECTION": "effort"}),
+        ("nullmodeltest", "Borneo, 29 cells, 1 null", one),
+        ("nullmodeltest", "the same, spatial", one | {"NULLS": "spatial"}),
+        ("nullmodeltest", "the same, withheld", one | {"STATISTIC": "withheld"}),
+        ("nullmodeltest", "the same, `lqhpt`", one | {"FEATURES": "lqhpt"}),
+        ("nullmodeltest", "the same, 50 km buffer", one | {"BUFFER_KM": 50}),
+        ("nullmodeltest", "the same, corrected, keep 4", corrected | {"KEEP_PREDICTORS": 4}),
+        ("nullmodeltest", "the same, corrected, tuned", corrected | {"TUNE": "auc"}),
+        ("nullmodeltest", "3 predictors, 1M cells, set of 5", three | {"OCCURRENCES": few}),
+        ("nullmodeltest", "40 predictors, 1M cells, set of 50", forty | {"OCCURRENCES": some}),
+        ("nullmodeltest", "3 predictors, 1M cells, set of 5,000", three | {"OCCURRENCES": many}),
+        ("nullauccurve", "example island, 35 sizes", island),
+        ("tunemodels", "Borneo, 15 species", borneo),
+        ("tunemodels", "40 predictors, 1M cells, set of 5,000", forty | {"OCCURRENCES": many}),
+        ("maxentmap", "Appalachia, 100 runs", galax),
+        *(
+            ("maxentmap", f"Borneo, 2 species, `{name}`", two | {"ENGINE": name})
+            for name in engines
+        ),
+        ("maxentmap", "Borneo, 15 species, future", macaranga | future | saved),
+        ("projectmodels", "those 15 models, 2 periods", scenarios | saved),
+        *((name, "40 predictors, 1M cells", forty) for name in NOVELTY[:3]),
+        *((name, "Borneo, 20 predictors", future) for name in NOVELTY[1:]),
+        ("purvmap", "Borneo, 20 predictors", future | classes),
+        ("masknovel", "Borneo", {"INPUT": data.BORNEO_FUTURE[0]} | classes),
+        ("validatespecies", "Borneo, 15 species", borneo),
+        ("checkprojection", "Borneo, 15 species", macaranga | future),
+        ("recordstorichness", "Borneo, 94 mammals", scenarios | mammals),
+    ]
+
+
+def _extreme_cases(folder: Path) -> list[Case]:
+    wide, small = write_layers(folder / "wide", 100, 400), write_layers(folder / "small", 19, 200)
+    half, large = write_layers(folder / "half", 19, 2236), write_layers(folder / "large", 19, 7072)
+    vast = write_layers(folder / "vast", 2, 10_000)
+    one = {"OCCURRENCES": write_records(folder / "one.csv", [30], 400)}
+    counts = np.random.default_rng(0).geometric(1 / 20, 2000).tolist()
+    many = {"PREDICTORS": wide[:19], "OCCURRENCES": write_records(folder / "many.csv", counts, 400)}
+    millions = {"COLLECTIONS": write_records(folder / "millions.csv", [2000] * 1000, 400)}
+    roads = {"LAYERS": [write_roads(folder / "roads.gpkg", 300_000, 2236)]}
+    return [
+        ("nullmodeltest", "2M collection records", {"PREDICTORS": wide[:19]} | one | millions),
+        ("nullmodeltest", "2,000 species of 1 to 150 cells, 99 sets", many | {"REPLICATES": 99}),
+        ("maxentmap", "the same, 160,000 cells", many),
+        ("nullmodeltest", "100 predictors", {"PREDICTORS": wide} | one),
+        ("purvmap", "100 predictors, 160,000 cells", {"PREDICTORS": wide}),
+        ("nullmodeltest", "a study area of 100M cells", {"PREDICTORS": vast} | one),
+        ("purvmap", "19 layers, projection of 5M cells", {"PREDICTORS": small, "PROJECTION": half}),
+        ("purvmap", "the same, 50M cells", {"PREDICTORS": small, "PROJECTION": large}),
+        ("purvmap", "training area of 50M cells", {"PREDICTORS": large, "PROJECTION": small}),
+        ("nearbycells", "300,000 roads, 5M cells", {"PREDICTORS": half[:1]} | roads),
+    ]
