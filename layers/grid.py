@@ -120,7 +120,10 @@ class Grid:
             )
         if crs.is_geographic(self.crs):
             return points
-        return crs.transform(points.reshape(-1, 2), self.crs, crs.DEGREES).reshape(points.shape)
+        # On the CRS's own datum, since a shift to WGS 84 may need a grid from the internet.
+        geographic = crs.reference(self.crs).CloneGeogCS()
+        angles = crs.transform(points.reshape(-1, 2), self.crs, geographic.ExportToWkt())
+        return np.degrees(angles * geographic.GetAngularUnits()).reshape(points.shape)
 
     def centres(self, ids: Ints) -> Floats:
         """(cells, 2) x and y of the cells' centres."""

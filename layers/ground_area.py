@@ -51,7 +51,7 @@ def _lattice(grid: Grid) -> tuple[Floats, Floats, Floats]:
     west, south, east, north = grid.bounds
     x, y = _nodes(west, east, spacing), _nodes(south, north, spacing)
     nodes = np.stack(np.meshgrid(x, y), axis=-1)
-    km2 = quadrilateral_km2(_unprojected(nodes[:, :, None] + CORNERS * probe, grid.crs))
+    km2 = quadrilateral_km2(grid.to_degrees(nodes[:, :, None] + CORNERS * probe))
     off_earth = ~(km2 > 0)
     if off_earth.all():
         raise NicheCheckError(
@@ -61,13 +61,6 @@ def _lattice(grid: Grid) -> tuple[Floats, Floats, Floats]:
     # Beyond the rim of a world map, the nearest node within it stands in.
     nearest = distance_transform_edt(off_earth, return_distances=False, return_indices=True)
     return x, y, km2[tuple(nearest)] * (grid.cell_width * grid.cell_height / probe**2)
-
-
-def _unprojected(points: Floats, wkt: str) -> Floats:
-    """Degrees on the CRS's own datum, since a shift to WGS 84 may need a grid from the internet."""
-    geographic = crs.reference(wkt).CloneGeogCS()
-    angles = crs.transform(points.reshape(-1, 2), wkt, geographic.ExportToWkt())
-    return np.degrees(angles * geographic.GetAngularUnits()).reshape(points.shape)
 
 
 def _nodes(low: float, high: float, spacing: float) -> Floats:
