@@ -203,11 +203,12 @@ def survey_verdicts() -> None:
     data.print_table("Survey AUC (species) by verdict", header, rows)
 
 
-def ensemble_verdicts(size: int, seed: int) -> list[bool]:
+def ensemble_verdicts(size: int, collecting: str, seed: int) -> list[bool]:
     """A target group of 20 species without a niche, each found where mammals were collected."""
     rng, area = np.random.default_rng([size, seed]), data.area(*data.BORNEO_SIX)
     visits = core.count_effort(area.cells, area.records(data.MAMMALS)[1])
-    species = [data.draw(rng, area.cells, size, visits) for _ in range(20)]
+    chances = visits if collecting == "as recorded" else 1.0 * (visits > 0)
+    species = [data.draw(rng, area.cells, size, chances) for _ in range(20)]
     names, ids = np.repeat(np.arange(20), size), np.concatenate([cells.ids for cells in species])
     pool = area.pools(names, ids)["effort"]
     method = core.Method("ensemble", seed=seed)
@@ -216,12 +217,13 @@ def ensemble_verdicts(size: int, seed: int) -> list[bool]:
 
 
 def ensemble_calibration() -> None:
-    """Ten target groups for each size: one that gets random folds, and one that gets blocks."""
+    """Ten target groups for each case. Species of 12 cells get random folds, and of 30 blocks."""
     rows = []
-    for size in (12, 30):
-        found = [verdict for seed in range(10) for verdict in ensemble_verdicts(size, seed)]
-        rows.append([size, len(found), rate(found)])
-    data.print_table("False positives of the ensemble", ["cells", "species", "significant"], rows)
+    for case in ((12, "as recorded"), (30, "as recorded"), (30, "even")):
+        found = [verdict for seed in range(10) for verdict in ensemble_verdicts(*case, seed)]
+        rows.append([*case, len(found), rate(found)])
+    header = ["cells", "collecting", "species", "significant"]
+    data.print_table("False positives of the ensemble", header, rows)
 
 
 PARTS = (survey_maps, survey_ensemble, survey_tuning, survey_verdicts, ensemble_calibration)
