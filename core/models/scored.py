@@ -83,7 +83,7 @@ class _CutTable:
         self._scale, self._shift, self._first = (
             part.astype(np.float32) for part in (scale, 2.5 - lowest * scale, first)
         )
-        cut_bins = (self._bins(cuts) + self._first).astype(np.intp)
+        cut_bins = (np.fmax(self._bins(cuts), 1) + self._first).astype(np.intp)
         lengths: Ints = np.diff(np.hstack([first, cut_bins, first + bins]), axis=1)
         self._counts = np.repeat(np.tile(np.arange(count + 1.0), sets), lengths.ravel())
         self._counts[cut_bins] = HOLDS_A_CUT
@@ -106,5 +106,4 @@ class _CutTable:
         with np.errstate(over="ignore", invalid="ignore"):
             bins = np.multiply(scores, self._scale, dtype=np.float32)
             bins += self._shift
-        np.fmax(bins, 1, out=bins)
-        return np.minimum(bins, self._bin_count - 1, out=bins)
+        return bins.clip(1, self._bin_count - 1, out=bins)
