@@ -8,8 +8,9 @@ import numpy as np
 
 from ..core.models.collinearity import EXACT_VIF, STRONG, CorrelatedPair, Selection
 from .drawing import plain, plots, png
-from .methods import cited_in, software
+from .methods import software
 from .page import Page
+from .references import cited_in
 
 MOST_PAIRS = 10
 MOST_NUMBERED = 25

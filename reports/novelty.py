@@ -14,8 +14,9 @@ from ..core.novelty.training import Training
 from ..layers.output.styles import CLASS_COLOURS, EXDET_RAMP, NOVELTY_RAMP
 from .data_words import Ground, listed
 from .drawing import Picture, label, map_figure, plain, plots, png
-from .methods import cited_in, software
+from .methods import software
 from .page import Page, percent
+from .references import cited_in
 
 PLOTTED_PAIRS = 6
 LISTED_PAIRS = 20

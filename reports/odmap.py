@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from ..core.models.collinearity import STRONG
 from . import methods
 from .data_words import Modelled, listed, sample_size, taxa
-from .methods import Run, cited_in
+from .methods import Run
 from .page import END, Page, table_html, tag
+from .references import cited_in
 
 MOST_NAMES = 300
 NONE = "None."

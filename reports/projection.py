@@ -11,10 +11,10 @@ from ..core.arrays import Floats
 from ..layers.output.styles import CHANGE_CLASSES, Ramp, counting, sequential
 from . import projection_figures as figures
 from .drawing import Picture, map_figure
-from .methods import cited_in
 from .page import Page, percent
 from .projection_methods import methods_paragraph
 from .projection_run import ProjectionRun, ScenarioResult
+from .references import cited_in
 
 PICTURED_SCENARIOS, PICTURED_SPECIES = 4, 3
 RICHNESS_SCENARIOS = 8

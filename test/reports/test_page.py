@@ -1,4 +1,4 @@
-"""What every report gets from the page and the drawing helpers."""
+"""What every report gets from the page and its figures."""
 
 import io
 import re

@@ -11,13 +11,13 @@ Cov_q[f]. No step of a set looks at the other sets, so its model does not depend
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...arrays import Flags, Floats, Ints, pick, row_sums, sum_products, take_rows
+from ...arrays import Floats, Ints, row_sums, sum_products, take_rows
 from .features import Features
 from .hessian import Sample, SampledHessian
+from .iterates import Iterate, Solution, warm_start
 from .quadratic_step import minimise_quadratic_model
 from .working_set import WorkingSets, update_working_sets
 
@@ -45,68 +45,6 @@ FIRST_RIDGE, RIDGE_DECAY, LEAST_RIDGE = 1e-3, 0.7, 2e-5
 BACKTRACK, MOST_BACKTRACKS = 0.7, 12
 """The share of a step that is given up when it does not descend, and how often."""
 OBJECTIVE_ROUNDING = 1e-5
-
-
-@dataclass
-class Solution:
-    """The optimum of each set."""
-
-    features: Ints
-    """(sets, slots)"""
-    coefficients: Floats
-    penalty: Floats
-    converged: Flags
-    strength: Floats
-    """How far a flat model is from the optimum: its highest |gradient| / l1_penalty, from 1 up."""
-    background_scores: Floats = field(init=False)
-    presence_scores: Floats = field(init=False)
-
-    def record(self, sets: WorkingSets, iterate: _Iterate, converged: Flags) -> None:
-        """Note where these sets stand. Those that go on are noted again."""
-        index, slots = sets.set_index, sets.features.shape[1]
-        if slots > self.features.shape[1]:
-            room = np.zeros((len(self.features), slots - self.features.shape[1]), int)
-            self.features = np.hstack([self.features, room])
-            self.coefficients = np.hstack([self.coefficients, room])
-        self.coefficients[index, slots:] = 0
-        self.features[index, :slots] = sets.features
-        self.coefficients[index, :slots] = sets.coefficients
-        self.penalty[index], self.converged[index] = iterate.penalty, converged
-
-
-@dataclass
-class _Iterate:
-    """The distribution that some coefficients give."""
-
-    density: Floats
-    """w exp(score - mean presence score), which cannot overflow at any point worth keeping"""
-    added_density: Floats
-    normaliser: Floats
-    penalty: Floats
-
-    @staticmethod
-    def of(
-        scores: Floats,
-        added_scores: Floats,
-        mean_score: Floats,
-        log_weights: Floats,
-        added: Floats,
-        penalty: Floats,
-    ) -> _Iterate:
-        """From the scores of the background, which become the density."""
-        with np.errstate(over="ignore"):
-            scores -= mean_score[:, None]
-            # A product would turn an overflow at a cell of weight 0 into NaN.
-            scores += log_weights
-            density = np.exp(scores, out=scores)
-            added_density = np.where(added > 0, np.exp(added_scores - mean_score[:, None]), 0)
-            added_density *= added
-            normaliser = row_sums(density) + added_density.sum(axis=1)
-        return _Iterate(density, added_density, normaliser, penalty)
-
-    def objective(self, least_weight: float) -> Floats:
-        # The presences alone sum to the least weight or more. Less is rounding, after a wild step.
-        return np.log(np.maximum(self.normaliser, least_weight)) + self.penalty
 
 
 class Solver:
@@ -148,9 +86,9 @@ class Solver:
             if previous is None:
                 # With no coefficients yet the density is the weights, so one row may serve for all.
                 total = row_sums(weights) + added.sum(axis=1)
-                iterate = _Iterate(weights.copy(order="K"), added, total, np.zeros(count))
+                iterate = Iterate(weights.copy(order="K"), added, total, np.zeros(count))
             else:
-                iterate = _warm_start(sets, previous, log_weights)
+                iterate = warm_start(sets, previous, log_weights)
             previous = solution = self._minimise(
                 sets, iterate, previous, located, log_weights, least_weight, tolerance, precise
             )
@@ -163,7 +101,7 @@ class Solver:
     def _minimise(
         self,
         sets: WorkingSets,
-        iterate: _Iterate,
+        iterate: Iterate,
         previous: Solution | None,
         located: list[Floats],
         log_weights: Floats,
@@ -206,7 +144,7 @@ class Solver:
             iterate = self._line_search(sets, target, at_added, log_weights, ceiling, least_weight)
         return solution
 
-    def _gradient(self, sets: WorkingSets, iterate: _Iterate, located: list[Floats]) -> Floats:
+    def _gradient(self, sets: WorkingSets, iterate: Iterate, located: list[Floats]) -> Floats:
         """E_q[f] - m, exactly, for every feature."""
         gradient = self.features.weighted_sums(iterate.density, located, iterate.added_density).T
         gradient /= iterate.normaliser.astype(np.float32)[:, None]
@@ -214,7 +152,7 @@ class Solver:
         return gradient
 
     def _newton_step(
-        self, sets: WorkingSets, iterate: _Iterate, rows: Ints, iteration: int
+        self, sets: WorkingSets, iterate: Iterate, rows: Ints, iteration: int
     ) -> tuple[Floats, Floats]:
         """The minimum of the quadratic model, and the features' values at the added presences.
 
@@ -251,7 +189,7 @@ class Solver:
         back = np.argsort(order)
         return target[back], values[back, :, :added]
 
-    def _sample(self, iterate: _Iterate, rows: Ints, used: Ints | int, iteration: int) -> Sample:
+    def _sample(self, iterate: Iterate, rows: Ints, used: Ints | int, iteration: int) -> Sample:
         overdue = np.maximum(iteration - 1 - used / FEATURES_PER_ITERATION, 0)
         sizes = (SAMPLE_CELLS + SAMPLE_CELLS_PER_FEATURE * used) * SAMPLE_GROWTH**overdue
         if iteration:
@@ -269,7 +207,7 @@ class Solver:
         log_weights: Floats,
         ceiling: Floats,
         least_weight: float,
-    ) -> _Iterate:
+    ) -> Iterate:
         """Backtrack from the target until the true objective is no higher than before."""
         iterate = self._evaluate(sets, slice(None), target, at_added, log_weights)
         for left in range(MOST_BACKTRACKS, -1, -1):
@@ -290,28 +228,13 @@ class Solver:
         coefficients: Floats,
         at_added: Floats,
         log_weights: Floats,
-    ) -> _Iterate:
+    ) -> Iterate:
         coefficients, added = coefficients[rows], sets.added[rows]
         mean_score = sum_products("sf,sf->s", sets.means[rows], coefficients).astype(np.float32)
         added_scores = sum_products("sfc,sf->sc", at_added[rows], coefficients.astype(np.float32))
         scores = self.features.scores(sets.features[rows], coefficients)
         penalty = (np.abs(coefficients) * sets.l1_penalty[rows]).sum(axis=1)
-        return _Iterate.of(scores, added_scores, mean_score, log_weights, added, penalty)
-
-
-def _warm_start(sets: WorkingSets, previous: Solution, log_weights: Floats) -> _Iterate:
-    """Give the sets the coefficients of their previous fits."""
-    sets.features, sets.coefficients = previous.features, previous.coefficients
-    rows, scores = np.arange(len(sets.features)), previous.presence_scores
-    l1_penalty = np.where(sets.coefficients, pick(sets.all_penalties, rows, sets.features), 0)
-    return _Iterate.of(
-        previous.background_scores.copy(order="K"),
-        scores[:, : sets.added.shape[1]],
-        scores.mean(axis=1),
-        log_weights,
-        sets.added,
-        (np.abs(sets.coefficients) * l1_penalty).sum(axis=1),
-    )
+        return Iterate.of(scores, added_scores, mean_score, log_weights, added, penalty)
 
 
 def _rows_of(table: Floats, rows: Ints) -> Floats:
