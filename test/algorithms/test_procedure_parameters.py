@@ -83,7 +83,7 @@ def test_a_corrected_model_is_ranked_against_the_collection_cells(collected, cor
         number = {"Aus bus": 7, "Cus bus": 8}.get(row["species"]) or int(row["species"][1])
         at = int((50 - float(row["latitude"])) * 10), int((float(row["longitude"]) - 10) * 10)
         effort[number][at] = 1
-    counts = effort.sum(axis=0).astype(int).clip(max=1 if correction == "collections" else None)
+    counts = effort.sum(axis=0).astype(int).clip(max=1 if correction == "collections" else 9)
     mapped = run("maxentmap", **collected, OUTPUT_FORMAT="raw", SUMMARY="memory:")
     raw = read(mapped["OUTPUT"])
     background = np.repeat(raw.ravel(), counts.ravel())

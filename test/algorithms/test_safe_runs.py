@@ -70,7 +70,8 @@ def test_a_folder_output_keeps_its_other_files():
     for _ in range(2):
         run("exampledata", OUTPUT=Path("island"))
     assert Path("island/current/notes.txt").read_text() == "mine"
-    assert len(list(Path("island/current").iterdir())) == 5
+    endings = sorted(path.suffix for path in Path("island/current").iterdir())
+    assert endings == [".qml"] * 4 + [".tif"] * 4 + [".txt"]
     assert "Give a folder" in refusal("exampledata", OUTPUT=Path("island/truth.csv"))
 
 
