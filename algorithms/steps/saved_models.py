@@ -133,7 +133,7 @@ def write(
     if not wanted(job, outputs):
         return
     if not species:
-        raise NicheCheckError("No species has a model, so there is nothing to save.")
+        job.warn("No species has a model, so none is saved.")
     limits.MAPPED_MODELS.check(sum(len(one.runs) for one in species))
     predictors = [
         Predictor(name, band.categorical, band.labels if band.categorical else ())

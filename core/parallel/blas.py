@@ -9,8 +9,15 @@ from __future__ import annotations
 import ctypes
 import threading
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
+
+OPENBLAS_NAMES = (
+    "openblas_{}_num_threads",
+    "openblas_{}_num_threads64_",
+    "scipy_openblas_{}_num_threads64_",
+)
+"""In a system's library, and in PyPI's wheels of numpy 1 and 2."""
 
 
 class _OneThread:
@@ -40,17 +47,19 @@ def _limiter() -> Callable[[], Callable[[], object]]:
     try:
         controller = import_module("threadpoolctl").ThreadpoolController()
     except (ImportError, AttributeError):
-        return _limit_system_openblas
+        return _limit_openblas
     return lambda: controller.limit(limits=1, user_api="blas").restore_original_limits
 
 
-def _limit_system_openblas() -> Callable[[], object]:
-    """Most QGIS builds lack threadpoolctl, and those on Linux link numpy to the system's BLAS."""
+def _limit_openblas() -> Callable[[], object]:
+    """Most QGIS builds lack threadpoolctl, so ask the library that numpy is linked to."""
     library = ctypes.CDLL(import_module("numpy.linalg._umath_linalg").__file__)
-    usual = getattr(library, "openblas_get_num_threads", lambda: 1)()
-    set_threads = getattr(library, "openblas_set_num_threads", lambda _: None)
-    set_threads(1)
-    return lambda: set_threads(usual)
+    for name in OPENBLAS_NAMES:
+        if set_threads := getattr(library, name.format("set"), None):
+            usual = getattr(library, name.format("get"))()
+            set_threads(1)
+            return partial(set_threads, usual)
+    return lambda: None
 
 
 one_blas_thread = _OneThread()

@@ -160,6 +160,15 @@ def test_the_model_that_is_tested_is_tuned_mapped_and_saved(collected, settings)
     assert third["p_value"] == tested["p_value"]
 
 
+def test_a_test_without_any_model_to_save_still_gives_its_verdicts(small):
+    given = {"REGULARIZATION": 99, "REPLICATES": 19, "LAMBDAS": Path("jar")}
+    results = run("nullmodeltest", **small, **given, SAVED_MODELS=Path("none.json"))
+    assert (results["TESTED"], results["SIGNIFICANT"]) == (2, 0)
+    assert "none is saved" in results["log"]
+    given = {"PREDICTORS": small["PREDICTORS"], "SAVED_MODELS": Path("none.json")}
+    assert "holds no model" in refusal("projectmodels", **given)
+
+
 def test_withheld_names_the_features_of_its_folds_and_tunes_within_them(small):
     small |= {"STATISTIC": "withheld", "REPLICATES": 19, "SPECIES": "Aus bus"}
     (plain,) = rows(run("nullmodeltest", **small)["OUTPUT"])
