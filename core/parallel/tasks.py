@@ -9,8 +9,6 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import TypeVar
 
-import numpy as np
-
 Progress = Callable[[float], None]
 """Takes the share that is done. It may raise, to cancel."""
 POLL_SECONDS = 0.1
@@ -29,15 +27,9 @@ def stage(progress: Progress, start: float, end: float) -> Progress:
     return lambda share: progress(start + share * (end - start))
 
 
-def keep_freed_memory() -> None:
-    """Once glibc has freed a large block it keeps smaller ones, which spares us page faults."""
-    np.empty(30_000_000, np.uint8)
-
-
 @contextmanager
 def threads(count: int = 0) -> Iterator[Executor]:
     """A thread pool that is left at once on an error or a cancel. 0 means every core."""
-    keep_freed_memory()
     pool = ThreadPoolExecutor(count or os.cpu_count())
     try:
         yield pool
