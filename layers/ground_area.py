@@ -44,8 +44,6 @@ def _lattice(grid: Grid) -> tuple[Floats, Floats, Floats]:
     """
     from scipy.ndimage import distance_transform_edt
 
-    # Raises if there is no CRS.
-    grid.to_degrees(np.zeros((0, 2)))
     unit_km = crs.reference(grid.crs).GetLinearUnits() / 1000
     spacing, probe = NODE_SPACING_KM / unit_km, PROBE_KM / unit_km
     west, south, east, north = grid.bounds

@@ -83,6 +83,7 @@ class _CutTable:
         self._scale, self._shift, self._first = (
             part.astype(np.float32) for part in (scale, 2.5 - lowest * scale, first)
         )
+        # An infinite cut, from a failed fit, has a bin of NaN.
         cut_bins = (np.fmax(self._bins(cuts), 1) + self._first).astype(np.intp)
         lengths: Ints = np.diff(np.hstack([first, cut_bins, first + bins]), axis=1)
         self._counts = np.repeat(np.tile(np.arange(count + 1.0), sets), lengths.ravel())

@@ -96,7 +96,8 @@ def from_json(text: str, heartbeat: Callable[[], None] = lambda: None) -> SavedM
             f"It has format {value['format']}, from a newer NicheCheck, and this version reads "
             f"format {FORMAT}. Update the plugin."
         )
-    if not root["species"].items():
+    entries = root["species"].items()
+    if not entries:
         raise NicheCheckError("It holds no model, because its run could fit no species.")
     predictors = [_predictor(item) for item in root["predictors"].items(fewest=1)]
     limits.PREDICTORS.check(len(predictors))
@@ -105,7 +106,6 @@ def from_json(text: str, heartbeat: Callable[[], None] = lambda: None) -> SavedM
     for item in root["training"].items(fewest=1):
         heartbeat()
         areas.append(_training(item, predictors))
-    entries = root["species"].items()
     limits.MAPPED_MODELS.check(sum(len(entry["runs"].items()) for entry in entries))
     for entry in entries:
         heartbeat()
