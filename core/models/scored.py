@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,10 +9,10 @@ import numpy as np
 
 from ..arrays import Floats, Ints, count_below
 
-BINS_PER_ROOT_CUT = 150
+BINS_PER_ROOT_CUT = 400
 """More bins leave fewer scores to search for, and make the table dearer. Found by timing."""
-SCORES_AT_ONCE = 300_000
-HOLDS_A_CUT = -1
+SCORES_AT_ONCE = 60_000
+"""So many stay in the cache from one pass to the next."""
 
 
 @dataclass(frozen=True)
@@ -30,8 +29,9 @@ class ScoredBackground:
 
     @property
     def parts(self) -> list[tuple[Floats, Floats]]:
-        """The scores and weights of the background cells, and of the added presences."""
-        return [(self.scores, self.weights), (self.presences, self.added)]
+        """The scores and weights of the background cells, and of any added presences."""
+        added = [(self.presences, self.added)] if self.added.any() else []
+        return [(self.scores, self.weights), *added]
 
     @property
     def total_weight(self) -> Floats:
@@ -42,28 +42,21 @@ class ScoredBackground:
         """(sets, cuts) weight of the cells that score no higher than each cut."""
         sets, count = cuts.shape
         order = cuts.argsort(axis=1)
+        table = _CutTable(np.take_along_axis(cuts, order, axis=1))
         between = np.zeros(sets * (count + 1))
-        for passed, weights in self._cuts_passed(np.take_along_axis(cuts, order, axis=1)):
-            passed += np.arange(sets)[:, None] * (count + 1)
+        for scores, weights in self.parts:
+            passed = table.count_below(scores) + np.arange(sets)[:, None] * (count + 1)
             flat_weights = np.broadcast_to(weights, passed.shape).ravel()
-            between += np.bincount(passed.astype(np.intp).ravel(), flat_weights, len(between))
+            between += np.bincount(passed.ravel(), flat_weights, len(between))
         up_to = between.reshape(sets, -1).cumsum(axis=1)
         return np.take_along_axis(up_to, order.argsort(axis=1), axis=1)
 
     def mean_share_up_to(self, cuts: Floats) -> Floats:
         """(sets,) mean of `weight_up_to` over the cuts, as a share of the total weight."""
-        above = np.zeros(len(cuts))
-        for passed, weights in self._cuts_passed(np.sort(cuts)):
-            above += np.einsum("sc,sc->s", passed, np.broadcast_to(weights, passed.shape))
-        return 1 - above / (cuts.shape[1] * self.total_weight)
-
-    def _cuts_passed(self, cuts: Floats) -> Iterator[tuple[Floats, Floats]]:
-        """For runs of cells, how many of its set's sorted cuts each exceeds, and the weights."""
-        table, step = _CutTable(cuts), max(SCORES_AT_ONCE // len(cuts), 1)
+        table, above = _CutTable(np.sort(cuts)), np.zeros(len(cuts))
         for scores, weights in self.parts:
-            for start in range(0, scores.shape[1], step):
-                run = slice(start, start + step)
-                yield table.count_below(scores[:, run]), weights[:, run].astype(float)
+            above += np.einsum("sc,sc->s", table.count_below(scores), weights.astype(float))
+        return 1 - above / (cuts.shape[1] * self.total_weight)
 
 
 class _CutTable:
@@ -86,22 +79,32 @@ class _CutTable:
         # An infinite cut, from a failed fit, has a bin of NaN.
         cut_bins = (np.fmax(self._bins(cuts), 1) + self._first).astype(np.intp)
         lengths: Ints = np.diff(np.hstack([first, cut_bins, first + bins]), axis=1)
-        self._counts = np.repeat(np.tile(np.arange(count + 1.0), sets), lengths.ravel())
-        self._counts[cut_bins] = HOLDS_A_CUT
+        # The table stays in the cache if its numbers are small.
+        self._holds_a_cut = count + 1
+        counts = np.arange(count + 1, dtype=np.min_scalar_type(self._holds_a_cut))
+        self._counts = np.repeat(np.tile(counts, sets), lengths.ravel())
+        self._counts[cut_bins] = self._holds_a_cut
         self._counts[first[:, 0]] = np.count_nonzero(cuts < 0, axis=1)
 
-    def count_below(self, scores: Floats) -> Floats:
+    def count_below(self, scores: Floats) -> Ints:
         """For (sets, cells) scores, in their own memory order."""
-        bins = self._bins(scores)
-        bins *= scores != 0
-        bins += self._first
-        order: Literal["C", "F"] = "F" if bins.flags.fnc else "C"
-        with np.errstate(invalid="ignore"):
-            counts = self._counts.take(bins.ravel(order).astype(np.intp), mode="clip")
-        unsettled = np.flatnonzero(counts == HOLDS_A_CUT)
-        sets, cells = np.unravel_index(unsettled, scores.shape, order)
-        counts[unsettled] = count_below(self._cuts, scores[sets, cells], sets)
-        return counts.reshape(scores.shape, order=order)
+        order: Literal["C", "F"] = "F" if scores.flags.fnc else "C"
+        counts, step = (
+            np.empty(scores.shape, self._counts.dtype, order),
+            SCORES_AT_ONCE // len(scores) + 1,
+        )
+        for start in range(0, scores.shape[1], step):
+            run = scores[:, start : start + step]
+            bins = self._bins(run)
+            bins *= run != 0
+            bins += self._first
+            with np.errstate(invalid="ignore"):
+                found = self._counts.take(bins.ravel(order).astype(np.intp), mode="clip")
+            counts[:, start : start + step] = found.reshape(run.shape, order=order)
+        unsettled = np.flatnonzero(counts.ravel(order) == self._holds_a_cut)
+        at = np.unravel_index(unsettled, scores.shape, order)
+        counts[at] = count_below(self._cuts, scores[at], at[0])
+        return counts
 
     def _bins(self, scores: Floats) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):

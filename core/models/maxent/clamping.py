@@ -58,8 +58,9 @@ class Clamping:
         groups: list[tuple[Ints, Ints]] = []
         for start in range(0, len(by_count), CLAMPED_AT_ONCE):
             sets = by_count[start : start + CLAMPED_AT_ONCE]
-            # The padding scores cell 0 again, which does no harm.
-            cells = np.zeros((len(sets), counts[sets].max()), np.intp)
-            cells[np.arange(cells.shape[1]) < counts[sets, None]] = np.nonzero(beyond[sets])[1]
+            # A set is padded by repeating its last cell.
+            places = np.minimum(np.arange(counts[sets].max()), counts[sets, None] - 1)
+            starts = counts[sets].cumsum() - counts[sets]
+            cells = np.flatnonzero(beyond[sets])[places + starts[:, None]] % beyond.shape[1]
             groups.append((sets, cells))
         return groups

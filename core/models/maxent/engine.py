@@ -10,6 +10,7 @@ import numpy as np
 
 from ...limits import PRODUCT_VALUES
 from ..engine import Batch, Fits, Predictors
+from .cell_sample import CellSampler
 from .clamping import Clamping
 from .features import Features
 from .fitted import FittedBatch
@@ -30,6 +31,7 @@ class Maxent:
         self._background = background
         self._ranges = Ranges(np.ascontiguousarray(background.values.T))
         self._solvers: dict[str, Solver] = {}
+        self._sampler: CellSampler | None = None
         self._lock = threading.Lock()
 
     def batch_size(self, cells: int, letters: str) -> int:
@@ -61,10 +63,11 @@ class Maxent:
         ):
             basis, coefficients = features.basis.take(solution.features), solution.coefficients
             fitted = FittedBatch(basis, coefficients, term_ranges, clamping)
-            at_presences = np.empty_like(solution.presence_scores)
-            at_presences[rows, order] = solution.presence_scores
+            at_background = features.scores(solution.features, coefficients)
+            at_presences = np.empty_like(columns[:, 0])
+            at_presences[rows, order] = basis.score(columns, coefficients.astype(np.float32))
             yield Fits(
-                background=solution.background_scores,
+                background=at_background,
                 presences=at_presences,
                 magnitude=(np.abs(coefficients) * features.typical_sizes[basis.column]).sum(axis=1),
                 parameters=np.count_nonzero(coefficients, axis=1),
@@ -73,7 +76,7 @@ class Maxent:
                 converged=solution.converged,
                 function=fitted.function,
                 score=fitted.score,
-                whole_background=partial(fitted.clamp, solution.background_scores),
+                whole_background=partial(fitted.clamp, at_background),
             )
 
     def _solver(self, letters: str) -> Solver:
@@ -83,5 +86,8 @@ class Maxent:
                 if "p" in letters:
                     continuous = values.shape[1] - len(classes)
                     PRODUCT_VALUES.check(continuous * (continuous - 1) // 2 * len(values))
-                self._solvers[letters] = Solver(Features(values, classes, letters))
+                features = Features(values, classes, letters)
+                if self._sampler is None:
+                    self._sampler = CellSampler(features.columns, features.terms.is_plain)
+                self._solvers[letters] = Solver(features, self._sampler)
             return self._solvers[letters]

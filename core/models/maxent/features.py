@@ -34,7 +34,7 @@ class Features:
         if "t" in letters and terms.is_plain.any():
             self._families.append(Thresholds(columns[terms.is_plain]))
         self.basis = Basis.join([family.basis for family in self._families])
-        self._classes = np.flatnonzero(~np.isnan(terms.code[self.basis.column]))
+        self._is_class = ~np.isnan(terms.code[self.basis.column])
         self.typical_sizes = np.array([_typical_size(column) for column in columns])
         """For each term, the size of the values that its rounding errors are in proportion to."""
         ends = np.cumsum([0] + [len(family.basis.knot) for family in self._families])
@@ -51,14 +51,9 @@ class Features:
             np.copyto(penalties, np.inf, where=~self.terms.among(predictors).T[self.basis.column])
         return means, penalties
 
-    def multiplied(
-        self, penalties: Floats, multiplier: Floats, means: Floats, cells: int
-    ) -> Floats:
-        """The penalties at each set's multiplier."""
-        penalties = penalties * multiplier.astype(np.float32)
-        least = (means[self._classes] == 1) * whole_class_penalty(cells)
-        penalties[self._classes] = np.maximum(penalties[self._classes], least)
-        return penalties
+    def least_penalty(self, features: Ints, means: Floats, cells: int) -> Floats:
+        """What the penalties of some features, with these means, are at any multiplier."""
+        return (self._is_class[features] & (means == 1)) * whole_class_penalty(cells)
 
     def scores(self, features: Ints, coefficients: Floats) -> Floats:
         """(sets, background cells) scores from (sets, slots) feature numbers and coefficients."""

@@ -44,8 +44,7 @@ class FittedBatch:
         return self._score(self.clamping.columns(values), slice(None))
 
     def clamp(self, scores: Floats) -> Floats:
-        """The background's scores, with those beyond a model's ranges worked out again."""
-        scores = scores.copy(order="K")
+        """Work out again, in place, the scores beyond a model's ranges. Those cells weigh 0."""
         for sets, cells, columns in self.clamping.beyond():
             scores[sets[:, None], cells] = self._score(columns, sets)
         return scores

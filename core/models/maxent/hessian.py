@@ -6,45 +6,26 @@ Gradients are always exact, so the sample changes the path to the optimum and no
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Flags, Floats, Ints, flagged, pick
+from ...arrays import Flags, Floats, Ints, pick
 from .basis import Basis
+from .cell_sample import CellSampler, Sample
 
-GOLDEN_RATIO = (5**0.5 - 1) / 2
-SAMPLES = 4
-"""So many different samples are taken in turn, because one sample would repeat its errors."""
 SKETCH_CELLS = 64
-CACHED_VALUES = 400_000
+CACHED_VALUES = 150_000
 """Hessians are worked out from about so many values at a time, which stay near the core."""
 INFLATION, UNINFLATED_FEATURES = 1.8, 6
 """The inverse of a sample's covariance is too large by about features / cells. Found by timing."""
-TAIL_LEVERAGE, SMALLEST_TAIL = 0.3, 0.002
-"""A cell is drawn more often by this much over the share of cells that are as extreme."""
-MOST_TREE_LEVELS = 12
-
-
-class Sample(NamedTuple):
-    """Background cells for each set, or one row for all. Rows are padded with weight 0."""
-
-    cells: Ints
-    weights: Floats
-    """Each cell's density over its chance to be drawn."""
-    counts: Ints
 
 
 class SampledHessian:
-    """Samples cells in proportion to their density and to how extreme their values are."""
+    """For the features of some (terms, background cells) columns."""
 
-    def __init__(self, columns: Floats, is_plain: Flags) -> None:
+    def __init__(self, columns: Floats, is_plain: Flags, sampler: CellSampler) -> None:
         self._columns, self._plain_count = columns, max(int(is_plain.sum()), 1)
-        self._leverage = _leverage(columns[is_plain])
-        # A low-discrepancy sequence in place of random numbers: no seed, and a balanced sample.
-        sequence = _tree_order(columns[is_plain] if is_plain.any() else columns) * GOLDEN_RATIO
-        uniforms = (sequence + (np.arange(SAMPLES)[:, None] + 0.5) / SAMPLES) % 1
-        self._priority_factors = (self._leverage / uniforms).astype(np.float32)
+        self.sample = sampler.sample
         even = np.ones_like(columns[:1])
         cells, weights, _ = self.sample(even, np.arange(1), even.sum(axis=1) / SKETCH_CELLS, 0)
         self._sketch_columns = columns[:, cells[0]]
@@ -96,27 +77,6 @@ class SampledHessian:
             hessians[part, :most, :most] = _gram_matrices(design, most, root_weights[at])
         return hessians
 
-    def sample(
-        self, density: Floats, rows: Ints, inclusion_threshold: Floats, sample_index: int
-    ) -> Sample:
-        """A Poisson sample from each of these rows. Overwrites the density.
-
-        A cell is drawn if its priority, density x leverage / uniform, exceeds the row's threshold.
-        """
-        factors = self._priority_factors[sample_index % SAMPLES]
-        thresholds = np.full(len(density), np.inf, np.float32)
-        thresholds[rows] = inclusion_threshold
-        priority = np.multiply(density, factors, out=density)
-        drawn = flagged(priority > thresholds[:, None])
-        starts = rows[:, None] * density.shape[1]
-        first, last = drawn.searchsorted([starts, starts + density.shape[1]])
-        places = first + np.arange((last - first).max())
-        filled = places < last
-        cells = (drawn.take(places, mode="clip") - starts) * filled
-        cell_density = pick(priority, rows, cells) / factors.take(cells)
-        weights = np.maximum(cell_density, thresholds[rows, None] / self._leverage.take(cells))
-        return Sample(cells, weights * filled, (last - first)[:, 0])
-
     def _design(self, basis: Basis, cells: Ints, presences: Floats) -> Floats:
         """(slots, sets, cells) values, the presences first, with room for half the slots again."""
         slots, sets, count = presences.shape
@@ -132,31 +92,6 @@ class SampledHessian:
             values[others] = pick(self._columns, column, cells[set_index])
         basis.evaluate(design[:slots])[:, :, :count] = presences
         return design
-
-
-def _leverage(plain: Floats) -> Floats:
-    """Hinges near the end of a range rest on few cells, which a plain sample would miss."""
-    cells = plain.shape[1]
-    leverage = np.ones(cells)
-    for column in plain:
-        _, which, counts = np.unique(column, return_inverse=True, return_counts=True)
-        up_to = np.cumsum(counts)
-        tail = np.minimum(up_to, cells - up_to + counts)[which] / cells
-        leverage += TAIL_LEVERAGE / (tail + SMALLEST_TAIL) / len(plain)
-    return (leverage / leverage.mean()).astype(np.float32)
-
-
-def _tree_order(columns: Floats) -> Ints:
-    """Each cell's place among the leaves of a k-d tree, which keeps similar cells together."""
-    cells = np.arange(columns.shape[1], dtype=np.int64)
-    values, order = columns / (columns.std(axis=1, keepdims=True) + 1e-9), cells
-    # Each run of cells is sorted by its widest column, and then halved.
-    for level in range(min(len(cells).bit_length(), MOST_TREE_LEVELS)):
-        run = (cells << level) // len(cells)
-        starts, ordered = run.searchsorted(np.arange(1 << level)), values.take(order, axis=1)
-        widths = np.maximum.reduceat(ordered, starts, 1) - np.minimum.reduceat(ordered, starts, 1)
-        order = order[np.lexsort((ordered[widths.argmax(axis=0)[run], cells], run))]
-    return np.argsort(order)
 
 
 def _gram_matrices(design: Floats, slots: int, root_weights: Floats) -> Floats:

@@ -9,13 +9,17 @@ from ...arrays import Floats, Ints, Numbers, sum_products
 MOST_PIVOTS = 200
 PATIENCE = 3
 """Block pivots that may fail to lower the number of infeasible variables."""
-EQUATIONS_AT_ONCE = 900
+EQUATIONS_AT_ONCE = 500
 HUGE_DIAGONAL = 1e30
 LEAST_GRADIENT = 1e-12
 
 
 def minimise_quadratic_model(
-    hessians: Floats, penalised_gradient: Floats, coefficients: Floats, signs: Floats, ridge: float
+    hessians: Floats,
+    penalised_gradient: Floats,
+    coefficients: Floats,
+    signs: Floats,
+    ridge: Floats | float,
 ) -> Floats:
     """The x that minimises g'(x - b) + (x - b)'H(x - b) / 2, if each x is 0 or has its sign.
 

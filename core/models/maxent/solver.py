@@ -11,25 +11,19 @@ Cov_q[f]. No step of a set looks at the other sets, so its model does not depend
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
-from ...arrays import Floats, Ints, row_sums, sum_products, take_rows
+from ...arrays import Flags, Floats, Ints, pick, row_sums, sum_products, take_rows
+from .cell_sample import CellSampler, Sample
 from .features import Features
-from .hessian import Sample, SampledHessian
-from .iterates import Iterate, Solution, warm_start
-from .quadratic_step import minimise_quadratic_model
-from .working_set import WorkingSets, update_working_sets
-
-TOLERANCE = 0.01
-"""A fit is done when every optimality condition holds to this share of the feature's penalty."""
-SMALLEST_MULTIPLIER = 0.1
-"""Down to this, a multiplier below 1 leaves the tolerance that share of the usual penalty."""
-SMALLEST_TOLERANCE_SHARE = 0.05
-"""A weak model starts near its optimum, and gets a tolerance in proportion, down to this share."""
-MOST_ITERATIONS = 100
-PRECISE_SHARE, MOST_PRECISE_ITERATIONS = 0.01, 12
-"""A precise fit goes on to this share of its tolerance, or until float32 rounding stops it."""
+from .hessian import SampledHessian
+from .iterate import Iterate
+from .path import Path
+from .quadratic_model import QuadraticModel
+from .working_set import Slots, WorkingSets, choose_working_set
 
 # The constants below change the path and not the optimum. They were found by timing real layers.
 DAMPED_ITERATIONS = 4
@@ -47,12 +41,42 @@ BACKTRACK, MOST_BACKTRACKS = 0.7, 12
 OBJECTIVE_ROUNDING = 1e-5
 
 
+@dataclass(frozen=True)
+class Solution:
+    """The optimum of each set at one multiplier."""
+
+    features: Ints
+    """(sets, slots)"""
+    coefficients: Floats
+    penalty: Floats
+    converged: Flags
+
+
+@dataclass(frozen=True)
+class _Background:
+    """That of the sets that are still being fitted."""
+
+    log_weights: Floats
+    """A row per set, or one for all."""
+    located: list[Floats]
+    """The added presences, as `Features.locate` gives them."""
+    least_weight: float
+
+    def take(self, rows: Ints) -> _Background:
+        log_weights = self.log_weights
+        return _Background(
+            take_rows(log_weights, rows) if len(log_weights) > 1 else log_weights,
+            [family[rows] for family in self.located],
+            self.least_weight,
+        )
+
+
 class Solver:
     """Fits presence sets on one background. It holds no state of a fit, so threads share it."""
 
-    def __init__(self, features: Features) -> None:
+    def __init__(self, features: Features, sampler: CellSampler) -> None:
         self.features = features
-        self._hessian = SampledHessian(features.columns, features.terms.is_plain)
+        self._hessian = SampledHessian(features.columns, features.terms.is_plain, sampler)
 
     def solve(
         self,
@@ -71,78 +95,69 @@ class Solver:
         background cells), or one row for all. `added` has the weights with which the first
         presences of each set join the background.
         """
-        count, weights = len(presences), self.features.laid_out_as_scores(weights)
-        located = self.features.locate(presences[:, :, : added.shape[1]])
-        least_weight = min(float(part.min(where=part > 0, initial=1)) for part in (weights, added))
-        with np.errstate(divide="ignore"):
-            log_weights = np.log(weights)
-        previous = None
-        for multiplier in multipliers:
-            l1_penalties = self.features.multiplied(
-                penalties, multiplier, means, presences.shape[2]
+        sets = WorkingSets.start(presences, added, means, penalties)
+        path, rows = self._follow(sets, weights, multipliers, precise), sets.set_index
+        for step, (features, coefficients) in enumerate(zip(path.features, path.coefficients)):
+            l1_penalty = np.maximum(
+                pick(penalties.T, rows, features) * path.multipliers[step, :, None],
+                self.features.least_penalty(
+                    features, pick(means.T, rows, features), presences.shape[2]
+                ),
             )
-            sets = WorkingSets.start(presences, added, means, l1_penalties)
-            tolerance = TOLERANCE / multiplier.clip(SMALLEST_MULTIPLIER, 1)
-            if previous is None:
-                # With no coefficients yet the density is the weights, so one row may serve for all.
-                total = row_sums(weights) + added.sum(axis=1)
-                iterate = Iterate(weights.copy(order="K"), added, total, np.zeros(count))
-            else:
-                iterate = warm_start(sets, previous, log_weights)
-            previous = solution = self._minimise(
-                sets, iterate, previous, located, log_weights, least_weight, tolerance, precise
-            )
-            features, coefficients = solution.features, solution.coefficients
-            solution.background_scores = self.features.scores(features, coefficients)
-            basis = self.features.basis.take(features)
-            solution.presence_scores = basis.score(presences, coefficients.astype(np.float32))
-            yield solution
+            penalty = (np.abs(coefficients) * np.where(coefficients, l1_penalty, 0)).sum(axis=1)
+            yield Solution(features, coefficients, penalty, path.converged[step])
 
-    def _minimise(
-        self,
-        sets: WorkingSets,
-        iterate: Iterate,
-        previous: Solution | None,
-        located: list[Floats],
-        log_weights: Floats,
-        least_weight: float,
-        tolerances: Floats,
-        precise: bool,
-    ) -> Solution:
-        count, first = len(sets.set_index), int(previous is not None)
-        empty, strength = np.zeros((count, 0)), previous.strength if previous else np.ones(count)
-        solution = Solution(
-            empty.astype(int), empty, np.zeros(count), np.zeros(count, bool), strength
-        )
-        iterations_converged = np.zeros(count, int)
-        for iteration in range(first, MOST_ITERATIONS + 1):
-            gradient = self._gradient(sets, iterate, located)
-            update_working_sets(sets, gradient, self.features, self._hessian)
-            violation, index = sets.kkt_violation, sets.set_index
-            if iteration == first:
-                solution.strength = strength * (1 + violation)
-                # However weak a model is, its ranks set the AUC, so it must be as precise.
-                tolerances = tolerances * np.clip(
-                    solution.strength - 1, SMALLEST_TOLERANCE_SHARE, 1
-                )
-            tolerance = tolerances[index] if iteration > first else 0
-            converged = (violation <= tolerance) | (iterations_converged[index] > 0)
-            iterations_converged[index] += converged
-            done = iterations_converged[index] > (MOST_PRECISE_ITERATIONS if precise else 0)
-            done |= ~(violation > tolerance * PRECISE_SHARE) | (iteration == MOST_ITERATIONS)
-            rest = np.flatnonzero(~done)
-            if done.any():
-                solution.record(sets, iterate, converged)
-                if not len(rest):
-                    break
-                sets, located = sets.take(rest), [family[rest] for family in located]
-                log_weights = _rows_of(log_weights, rest)
-            target, at_added = self._newton_step(sets, iterate, rest, iteration)
-            ceiling = iterate.objective(least_weight)[rest] + OBJECTIVE_ROUNDING
+    def _follow(
+        self, sets: WorkingSets, weights: Floats, multipliers: Floats, precise: bool
+    ) -> Path:
+        weights, added = self.features.laid_out_as_scores(weights), sets.added
+        with np.errstate(divide="ignore"):
+            background = _Background(
+                np.log(weights),
+                self.features.locate(sets.presences[:, :, : added.shape[1]]),
+                min(float(part.min(where=part > 0, initial=1)) for part in (weights, added)),
+            )
+        # With no coefficients yet the density is the weights, so one row may serve for all.
+        iterate = Iterate(weights.copy(order="K"), added, row_sums(weights) + added.sum(axis=1))
+        for turn in count():
+            gradient = self._gradient(sets, iterate, background.located)
+            slots, index = sets.with_candidates(gradient, self.features), sets.set_index
+            if not turn:
+                flat_ratio = (np.abs(slots.gradient) / slots.unit_penalty).max(axis=1)
+                path = Path(multipliers, flat_ratio, precise=precise)
+            violation = _end_fits_that_are_done(path, sets, slots)
+            rows = np.flatnonzero(path.goes_on(index))
+            if not len(rows):
+                break
+            if len(rows) < len(index):
+                sets, background = sets.take(rows), background.take(rows)
+                slots, violation, index = slots.take(rows), violation[rows], index[rows]
+
+            is_ending = path.needs_one_step(index, violation)
+            multiplier = path.multiplier(index, ahead=is_ending)
+            slots, signs = choose_working_set(slots, multiplier, sets, self.features, self._hessian)
+            model, at_added = self._quadratic_model(
+                sets, slots, signs, multiplier, iterate, rows, path.iterations[index], turn
+            )
+            path.count_iteration(index)
+            if is_ending.any():
+                last = model.minimum(path.multiplier(index), is_ending)
+                path.end_fit(index[is_ending], slots.features[is_ending], last)
+            goes_on = path.goes_on(index)
+            if not goes_on.any():
+                break
+            target = model.minimum(multiplier, goes_on)
+            l1_penalty = slots.l1_penalty(multiplier)
+            if not goes_on.all():
+                rest = np.flatnonzero(goes_on)
+                sets, background, slots = sets.take(rest), background.take(rest), slots.take(rest)
+                rows, at_added, l1_penalty = rows[rest], at_added[rest], l1_penalty[rest]
+            loss = iterate.loss(background.least_weight)[rows]
             # Its memory is still in the cache, and serves for the next iterate.
             del iterate.density
-            iterate = self._line_search(sets, target, at_added, log_weights, ceiling, least_weight)
-        return solution
+            iterate = self._line_search(sets, slots, target, l1_penalty, loss, at_added, background)
+            sets.features, sets.coefficients = slots.features, target
+        return path
 
     def _gradient(self, sets: WorkingSets, iterate: Iterate, located: list[Floats]) -> Floats:
         """E_q[f] - m, exactly, for every feature."""
@@ -151,91 +166,102 @@ class Solver:
         gradient -= sets.all_means
         return gradient
 
-    def _newton_step(
-        self, sets: WorkingSets, iterate: Iterate, rows: Ints, iteration: int
-    ) -> tuple[Floats, Floats]:
-        """The minimum of the quadratic model, and the features' values at the added presences.
+    def _quadratic_model(
+        self,
+        sets: WorkingSets,
+        slots: Slots,
+        signs: Floats,
+        multiplier: Floats,
+        iterate: Iterate,
+        rows: Ints,
+        iterations: Ints,
+        turn: int,
+    ) -> tuple[QuadraticModel, Floats]:
+        """Around the iterate. Also gives the features' values at the added presences.
 
         `rows` are the sets' places in the iterate, whose density this overwrites.
         """
-        used = np.count_nonzero(sets.signs, axis=1)
+        violation = slots.kkt_violations(multiplier).max(axis=1)
+        used = np.count_nonzero(signs, axis=1)
         # In this order, neighbours have about equally many features and need little padding.
         order = np.argsort(used)
-        used, rows, violation = used[order], rows[order], sets.kkt_violation[order]
-        signs, penalised_gradient = sets.signs[order], sets.penalised_gradient[order]
-        basis = self.features.basis.take(sets.features[order])
+        used, rows, iterations, violation = (
+            part[order] for part in (used, rows, iterations, violation)
+        )
+        slots = slots.take(order)
+        basis = self.features.basis.take(slots.features)
 
         # Damp the first steps by mixing the presences' covariance into the Hessian.
-        damping = DAMPING * max(1 - iteration / DAMPED_ITERATIONS, 0)
+        damping = DAMPING * np.maximum(1 - iterations / DAMPED_ITERATIONS, 0)
         mixed = damping * violation / (violation + HALF_DAMPED_VIOLATION)
-        count, added = sets.presences.shape[2], sets.added.shape[1]
-        needed = count if damping else added
+        cells, added = sets.presences.shape[2], sets.added.shape[1]
+        needed = cells if damping.any() else added
         values = basis.evaluate(sets.presences[order[:, None], basis.column, :needed])
-        presence_density = np.outer(iterate.normaliser[rows] * mixed / count, np.ones(needed))
+        presence_density = np.outer(iterate.normaliser[rows] * mixed / cells, np.ones(needed))
         presence_density[:, :added] += iterate.added_density[rows]
         # The gradient gives each feature's exact mean, so the sample need not.
-        gradient = penalised_gradient - signs * sets.l1_penalty[order]
-        means = sets.means[order] + gradient / (1 + mixed[:, None])
+        means = slots.means + slots.gradient / (1 + mixed[:, None])
 
-        sample = self._sample(iterate, rows, used if iteration else sets.most_new, iteration)
+        sample = self._sample(iterate, rows, used if turn else sets.most_new, iterations, turn)
         hessians = self._hessian.estimate(basis, used, means, values, presence_density, sample)
-        ridge = max(FIRST_RIDGE * RIDGE_DECAY**iteration, LEAST_RIDGE)
-        # In units of their penalties, features of any size give numbers near 1.
-        unit = sets.l1_penalty[order].astype(float)
-        hessians /= unit[:, :, None] * unit[:, None, :]
-        start = sets.coefficients[order] * unit
-        target = minimise_quadratic_model(hessians, penalised_gradient / unit, start, signs, ridge)
-        target /= unit
-        back = np.argsort(order)
-        return target[back], values[back, :, :added]
+        ridge = np.maximum(FIRST_RIDGE * RIDGE_DECAY**iterations, LEAST_RIDGE)
+        model = QuadraticModel(order, slots, signs[order], hessians, ridge)
+        return model, values[np.argsort(order), :, :added]
 
-    def _sample(self, iterate: Iterate, rows: Ints, used: Ints | int, iteration: int) -> Sample:
-        overdue = np.maximum(iteration - 1 - used / FEATURES_PER_ITERATION, 0)
-        sizes = (SAMPLE_CELLS + SAMPLE_CELLS_PER_FEATURE * used) * SAMPLE_GROWTH**overdue
-        if iteration:
-            totals = iterate.normaliser[rows]
+    def _sample(
+        self, iterate: Iterate, rows: Ints, used: Ints | int, iterations: Ints, turn: int
+    ) -> Sample:
+        sizes = SAMPLE_CELLS + SAMPLE_CELLS_PER_FEATURE * used
+        if turn:
+            overdue = np.maximum(iterations - 1 - used / FEATURES_PER_ITERATION, 0)
+            thresholds = iterate.normaliser[rows] / (sizes * SAMPLE_GROWTH**overdue)
         else:
             rows = rows if len(iterate.density) > 1 else np.arange(1)
-            totals = row_sums(iterate.density)[rows]
-        return self._hessian.sample(iterate.density, rows, totals / sizes, iteration)
+            thresholds = row_sums(iterate.density)[rows] / sizes
+        return self._hessian.sample(iterate.density, rows, thresholds, turn)
 
     def _line_search(
         self,
         sets: WorkingSets,
+        slots: Slots,
         target: Floats,
+        l1_penalty: Floats,
+        loss: Floats,
         at_added: Floats,
-        log_weights: Floats,
-        ceiling: Floats,
-        least_weight: float,
+        background: _Background,
     ) -> Iterate:
-        """Backtrack from the target until the true objective is no higher than before."""
-        iterate = self._evaluate(sets, slice(None), target, at_added, log_weights)
+        """Backtrack the target, in place, until the true objective is no higher than before."""
+
+        def evaluate(rows: Ints | slice, log_weights: Floats) -> Iterate:
+            coefficients = target[rows]
+            return Iterate.of(
+                self.features.scores(slots.features[rows], coefficients),
+                sum_products("sfc,sf->sc", at_added[rows], coefficients.astype(np.float32)),
+                sum_products("sf,sf->s", slots.means[rows], coefficients).astype(np.float32),
+                log_weights,
+                sets.added[rows],
+            )
+
+        ceiling = loss + (np.abs(slots.coefficients) * l1_penalty).sum(axis=1) + OBJECTIVE_ROUNDING
+        iterate = evaluate(slice(None), background.log_weights)
         for left in range(MOST_BACKTRACKS, -1, -1):
-            worse = np.flatnonzero(~(iterate.objective(least_weight) <= ceiling))
+            penalty = (np.abs(target) * l1_penalty).sum(axis=1)
+            worse = np.flatnonzero(~(iterate.loss(background.least_weight) + penalty <= ceiling))
             if not len(worse):
                 break
-            target[worse] += (BACKTRACK if left else 1) * (sets.coefficients - target)[worse]
-            retry = self._evaluate(sets, worse, target, at_added, _rows_of(log_weights, worse))
+            target[worse] += (BACKTRACK if left else 1) * (slots.coefficients - target)[worse]
+            retry = evaluate(worse, background.take(worse).log_weights)
             for name, array in vars(retry).items():
                 getattr(iterate, name)[worse] = array
-        sets.coefficients = target
         return iterate
 
-    def _evaluate(
-        self,
-        sets: WorkingSets,
-        rows: Ints | slice,
-        coefficients: Floats,
-        at_added: Floats,
-        log_weights: Floats,
-    ) -> Iterate:
-        coefficients, added = coefficients[rows], sets.added[rows]
-        mean_score = sum_products("sf,sf->s", sets.means[rows], coefficients).astype(np.float32)
-        added_scores = sum_products("sfc,sf->sc", at_added[rows], coefficients.astype(np.float32))
-        scores = self.features.scores(sets.features[rows], coefficients)
-        penalty = (np.abs(coefficients) * sets.l1_penalty[rows]).sum(axis=1)
-        return Iterate.of(scores, added_scores, mean_score, log_weights, added, penalty)
 
-
-def _rows_of(table: Floats, rows: Ints) -> Floats:
-    return take_rows(table, rows) if len(table) > 1 else table
+def _end_fits_that_are_done(path: Path, sets: WorkingSets, slots: Slots) -> Floats:
+    """Gives the violations that are left. A flat model can be done at several multipliers."""
+    index, is_flat = sets.set_index, ~sets.coefficients.any(axis=1)
+    while True:
+        violation = slots.kkt_violations(path.multiplier(index)).max(axis=1)
+        done = path.is_done(index, violation, is_flat)
+        if not done.any():
+            return violation
+        path.end_fit(index[done], sets.features[done], sets.coefficients[done])

@@ -10,7 +10,7 @@ are chosen. The choice changes the path to the optimum and not the optimum.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,6 +28,33 @@ VARIANCE_PER_PENALTY = 0.2
 
 
 @dataclass
+class Slots:
+    """Some features of each set. Every array is (sets, slots)."""
+
+    features: Ints
+    coefficients: Floats
+    gradient: Floats
+    """0 in a slot that only pads."""
+    means: Floats
+    unit_penalty: Floats
+    """At a multiplier of 1."""
+    least_penalty: Floats
+
+    def l1_penalty(self, multiplier: Floats) -> Floats:
+        """At each set's multiplier."""
+        return np.maximum(self.unit_penalty * multiplier[:, None], self.least_penalty)
+
+    def kkt_violations(self, multiplier: Floats) -> Floats:
+        """How far each optimality condition is from holding, as a share of the penalty."""
+        ratio, signs = self.gradient / self.l1_penalty(multiplier), np.sign(self.coefficients)
+        return np.maximum(np.abs(ratio + signs) - (signs == 0), 0)
+
+    def take(self, rows: Ints | Flags) -> Slots:
+        """Those of some sets."""
+        return Slots(*(array[rows] for array in vars(self).values()))
+
+
+@dataclass
 class WorkingSets:
     """The sets that are still being fitted, on the first axis of every array."""
 
@@ -38,25 +65,16 @@ class WorkingSets:
     all_means: Floats
     """(sets, all features) means over the presences"""
     all_penalties: Floats
-    kkt_violation: Floats
-    """The worst violation of an optimality condition, as a share of the feature's penalty."""
+    """At a multiplier of 1."""
     features: Ints
-    """(sets, slots) features in the working set. The arrays below have the same shape."""
+    """(sets, slots) features in the working set"""
     coefficients: Floats
-    signs: Floats
-    """The sign that each coefficient must keep, or 0 in a slot that only pads."""
-    means: Floats
-    l1_penalty: Floats
-    penalised_gradient: Floats
-    """gradient + sign x l1_penalty"""
 
     @staticmethod
     def start(presences: Floats, added: Floats, means: Floats, penalties: Floats) -> WorkingSets:
         """Sets with no features yet, from (features, sets) means and penalties."""
-        count = len(presences)
-        given = (np.arange(count), presences, added, means.T, penalties.T, np.zeros(count))
-        empty = np.zeros((count, 0))
-        return WorkingSets(*given, empty.astype(int), *[empty] * 5)
+        index, empty = np.arange(len(presences)), np.zeros((len(presences), 0))
+        return WorkingSets(index, presences, added, means.T, penalties.T, empty.astype(int), empty)
 
     @property
     def most_new(self) -> int:
@@ -67,60 +85,58 @@ class WorkingSets:
         """These sets alone."""
         return WorkingSets(*(take_rows(array, rows) for array in vars(self).values()))
 
+    def with_candidates(self, gradient: Floats, features: Features) -> Slots:
+        """The features in use, and of each group the unused one with the highest |g| / penalty.
 
-def update_working_sets(
-    sets: WorkingSets, gradient: Floats, features: Features, hessian: SampledHessian
-) -> None:
-    """Drop features at 0, add violators, and renew the violations and penalised gradients."""
-    rows, slots = np.arange(len(gradient)), sets.features.shape[1]
-    candidates, excess = _candidates(sets, gradient, features)
-    chosen = np.hstack([sets.features, candidates])
-    chosen_gradient, l1_penalty = (
-        pick(gradient, rows, chosen),
-        pick(sets.all_penalties, rows, chosen),
-    )
-    signs = np.hstack([np.sign(sets.coefficients), np.sign(chosen_gradient[:, slots:] * -excess)])
-    l1_penalty[signs == 0] = 1
-    penalised_gradient = chosen_gradient + signs * l1_penalty
-    sets.kkt_violation = np.abs(signs * penalised_gradient / l1_penalty).max(axis=1)
+        Those are the only ones that can be the worst violator, whatever the multiplier.
+        """
+        rows, ratio = np.arange(len(gradient)), gradient.T / self.all_penalties.T
+        np.abs(ratio, out=ratio)
+        set_index, slot = np.nonzero(self.coefficients)
+        ratio[self.features[set_index, slot], set_index] = 0
+        candidates = features.candidates(ratio).T
+        chosen = np.hstack([self.features, candidates])
+        counts = np.hstack([self.coefficients, pick(ratio.T, rows, candidates)]) != 0
+        means = pick(self.all_means, rows, chosen)
+        return Slots(
+            chosen,
+            np.hstack([self.coefficients, np.zeros(candidates.shape)]),
+            pick(gradient, rows, chosen) * counts,
+            means,
+            np.where(counts, pick(self.all_penalties, rows, chosen), 1).astype(float),
+            features.least_penalty(chosen, means, self.presences.shape[2]),
+        )
 
-    joining = signs[:, slots:]
-    joining *= excess > np.minimum(sets.kkt_violation / 2, NEGLIGIBLE)[:, None]
+
+def choose_working_set(
+    slots: Slots, multiplier: Floats, sets: WorkingSets, features: Features, hessian: SampledHessian
+) -> tuple[Slots, Floats]:
+    """Drop features at 0 and add violators. Also gives the sign that each must keep, or 0."""
+    violations, is_used = slots.kkt_violations(multiplier), slots.coefficients != 0
+    excess, width = violations * ~is_used, is_used.shape[1]
+    joining = excess > np.minimum(violations.max(axis=1) / 2, NEGLIGIBLE)[:, None]
     violators = np.count_nonzero(joining, axis=1)
-    crowded = rows[violators > sets.most_new]
+    crowded = np.flatnonzero(violators > sets.most_new)
     if len(crowded):
         ranked = np.argsort(-excess[crowded], axis=1, kind="stable")
-        at = ranked[:, : min(violators.max(), MOST_CANDIDATES)]
-        at = at + (slots + crowded[:, None] * chosen.shape[1])
-        wanted = signs.take(at)
-        picked = wanted * _matching_pursuit(
-            hessian.sketch(features.basis.take(chosen.take(at))),
-            -penalised_gradient.take(at) * (wanted != 0),
+        at = ranked[:, : min(violators.max(), MOST_CANDIDATES)] + crowded[:, None] * width
+        l1_penalty = slots.l1_penalty(multiplier).take(at)
+        picked = _matching_pursuit(
+            hessian.sketch(features.basis.take(slots.features.take(at))),
+            -np.sign(slots.gradient.take(at)) * (excess * joining).take(at) * l1_penalty,
             # The sketch can miss a feature's few cells, so its variance gets a floor.
-            VARIANCE_PER_PENALTY * sets.presences.shape[2] * l1_penalty.take(at) ** 2,
+            VARIANCE_PER_PENALTY * sets.presences.shape[2] * l1_penalty**2,
             sets.most_new,
         )
-        joining[crowded] = 0
-        signs.put(at, picked)
+        joining[crowded] = False
+        joining.put(at, picked)
 
+    signs = np.sign(slots.coefficients) - np.sign(slots.gradient) * joining
     idle = signs == 0
-    kept = np.argsort(idle, axis=1, kind="stable")[:, : idle.shape[1] - idle.sum(axis=1).min()]
-    kept = kept + rows[:, None] * idle.shape[1]
-    coefficients = np.hstack([sets.coefficients, np.zeros(candidates.shape)])
-    sets.features, sets.coefficients, sets.signs, sets.l1_penalty, sets.penalised_gradient = (
-        part.take(kept) for part in (chosen, coefficients, signs, l1_penalty, penalised_gradient)
-    )
-    sets.means = pick(sets.all_means, rows, sets.features)
-
-
-def _candidates(sets: WorkingSets, gradient: Floats, features: Features) -> tuple[Ints, Floats]:
-    """(sets, groups) unused features with the highest |g| / l1_penalty, and its excess over 1."""
-    ratio = gradient.T / sets.all_penalties.T
-    np.abs(ratio, out=ratio)
-    set_index, slot = np.nonzero(sets.coefficients)
-    ratio[sets.features[set_index, slot], set_index] = 0
-    candidates = features.candidates(ratio).T
-    return candidates, np.maximum(pick(ratio.T, np.arange(len(candidates)), candidates) - 1, 0)
+    kept = np.argsort(idle, axis=1, kind="stable")[:, : width - idle.sum(axis=1).min()]
+    kept = kept + np.arange(len(kept))[:, None] * width
+    slots = replace(slots, gradient=slots.gradient * ~idle)
+    return Slots(*(array.take(kept) for array in vars(slots).values())), signs.take(kept)
 
 
 def _matching_pursuit(sketch: Floats, descent: Floats, least_variance: Floats, count: int) -> Flags:
