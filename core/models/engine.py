@@ -79,7 +79,7 @@ class Fits:
     score: Callable[[Floats], Floats]
     """Each set's model at other cells of its own, from (sets, cells, predictors) values."""
     whole_background: Callable[[], Floats]
-    """`background`, with clamped scores for the cells of weight 0."""
+    """`background`, in which it gives the cells of weight 0 their clamped scores."""
 
     @staticmethod
     def join(parts: Sequence[tuple[Ints, Fits]]) -> Fits:

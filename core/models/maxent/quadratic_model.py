@@ -25,10 +25,8 @@ class QuadraticModel:
         """The coefficients of the wanted sets, each at its multiplier."""
         rows = wanted[self._order]
         slots, signs, order = self._slots.take(rows), self._signs[rows], self._order[rows]
-        unit, gradient = (
-            slots.unit_penalty,
-            slots.gradient + signs * slots.l1_penalty(multiplier[order]),
-        )
+        gradient = slots.gradient + signs * slots.l1_penalty(multiplier[order])
+        unit = slots.unit_penalty
         target = minimise_quadratic_model(
             self._hessians[rows],
             gradient / unit,

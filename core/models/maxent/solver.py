@@ -10,18 +10,17 @@ Cov_q[f]. No step of a set looks at the other sets, so its model does not depend
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
 
-from ...arrays import Flags, Floats, Ints, pick, row_sums, sum_products, take_rows
+from ...arrays import Floats, Ints, row_sums, sum_products, take_rows
 from .cell_sample import CellSampler, Sample
 from .features import Features
 from .hessian import SampledHessian
 from .iterate import Iterate
-from .path import Path
+from .path import Path, Solution
 from .quadratic_model import QuadraticModel
 from .working_set import Slots, WorkingSets, choose_working_set
 
@@ -42,17 +41,6 @@ OBJECTIVE_ROUNDING = 1e-5
 
 
 @dataclass(frozen=True)
-class Solution:
-    """The optimum of each set at one multiplier."""
-
-    features: Ints
-    """(sets, slots)"""
-    coefficients: Floats
-    penalty: Floats
-    converged: Flags
-
-
-@dataclass(frozen=True)
 class _Background:
     """That of the sets that are still being fitted."""
 
@@ -61,6 +49,12 @@ class _Background:
     located: list[Floats]
     """The added presences, as `Features.locate` gives them."""
     least_weight: float
+
+    @staticmethod
+    def of(weights: Floats, added: Floats, located: list[Floats]) -> _Background:
+        least_weight = min(float(part.min(where=part > 0, initial=1)) for part in (weights, added))
+        with np.errstate(divide="ignore"):
+            return _Background(np.log(weights), located, least_weight)
 
     def take(self, rows: Ints) -> _Background:
         log_weights = self.log_weights
@@ -88,7 +82,7 @@ class Solver:
         added: Floats,
         *,
         precise: bool,
-    ) -> Iterator[Solution]:
+    ) -> list[Solution]:
         """Fit (sets, terms, cells) columns, with their (features, sets) means and penalties.
 
         Each row of `multipliers` is a fit, which starts from the one before. `weights` is (sets,
@@ -96,44 +90,24 @@ class Solver:
         presences of each set join the background.
         """
         sets = WorkingSets.start(presences, added, means, penalties)
-        path, rows = self._follow(sets, weights, multipliers, precise), sets.set_index
-        for step, (features, coefficients) in enumerate(zip(path.features, path.coefficients)):
-            l1_penalty = np.maximum(
-                pick(penalties.T, rows, features) * path.multipliers[step, :, None],
-                self.features.least_penalty(
-                    features, pick(means.T, rows, features), presences.shape[2]
-                ),
-            )
-            penalty = (np.abs(coefficients) * np.where(coefficients, l1_penalty, 0)).sum(axis=1)
-            yield Solution(features, coefficients, penalty, path.converged[step])
-
-    def _follow(
-        self, sets: WorkingSets, weights: Floats, multipliers: Floats, precise: bool
-    ) -> Path:
-        weights, added = self.features.laid_out_as_scores(weights), sets.added
-        with np.errstate(divide="ignore"):
-            background = _Background(
-                np.log(weights),
-                self.features.locate(sets.presences[:, :, : added.shape[1]]),
-                min(float(part.min(where=part > 0, initial=1)) for part in (weights, added)),
-            )
+        weights = self.features.laid_out_as_scores(weights)
+        background = _Background.of(
+            weights, added, self.features.locate(presences[:, :, : added.shape[1]])
+        )
         # With no coefficients yet the density is the weights, so one row may serve for all.
         iterate = Iterate(weights.copy(order="K"), added, row_sums(weights) + added.sum(axis=1))
+        slots = self._with_gradient(sets, iterate, background)
+        path = Path(multipliers, slots, precise=precise)
         for turn in count():
-            gradient = self._gradient(sets, iterate, background.located)
-            slots, index = sets.with_candidates(gradient, self.features), sets.set_index
-            if not turn:
-                flat_ratio = (np.abs(slots.gradient) / slots.unit_penalty).max(axis=1)
-                path = Path(multipliers, flat_ratio, precise=precise)
-            violation = _end_fits_that_are_done(path, sets, slots)
-            rows = np.flatnonzero(path.goes_on(index))
+            path.end_fits_that_are_done(sets.set_index, slots)
+            rows = np.flatnonzero(path.goes_on(sets.set_index))
             if not len(rows):
                 break
-            if len(rows) < len(index):
-                sets, background = sets.take(rows), background.take(rows)
-                slots, violation, index = slots.take(rows), violation[rows], index[rows]
+            if len(rows) < len(sets.set_index):
+                sets, background, slots = sets.take(rows), background.take(rows), slots.take(rows)
 
-            is_ending = path.needs_one_step(index, violation)
+            index = sets.set_index
+            is_ending = path.needs_one_step(index, slots)
             multiplier = path.multiplier(index, ahead=is_ending)
             slots, signs = choose_working_set(slots, multiplier, sets, self.features, self._hessian)
             model, at_added = self._quadratic_model(
@@ -142,29 +116,33 @@ class Solver:
             path.count_iteration(index)
             if is_ending.any():
                 last = model.minimum(path.multiplier(index), is_ending)
-                path.end_fit(index[is_ending], slots.features[is_ending], last)
-            goes_on = path.goes_on(index)
-            if not goes_on.any():
+                path.end_fit(index[is_ending], replace(slots.take(is_ending), coefficients=last))
+            rest = np.flatnonzero(goes_on := path.goes_on(index))
+            if not len(rest):
                 break
-            target = model.minimum(multiplier, goes_on)
-            l1_penalty = slots.l1_penalty(multiplier)
-            if not goes_on.all():
-                rest = np.flatnonzero(goes_on)
+            if len(rest) < len(index):
                 sets, background, slots = sets.take(rest), background.take(rest), slots.take(rest)
-                rows, at_added, l1_penalty = rows[rest], at_added[rest], l1_penalty[rest]
-            loss = iterate.loss(background.least_weight)[rows]
+
+            target = model.minimum(multiplier, goes_on)
+            l1_penalty = slots.l1_penalty(multiplier[rest])
+            loss = iterate.loss(background.least_weight)[rows[rest]]
             # Its memory is still in the cache, and serves for the next iterate.
             del iterate.density
-            iterate = self._line_search(sets, slots, target, l1_penalty, loss, at_added, background)
+            iterate = self._line_search(
+                sets, slots, target, l1_penalty, loss, at_added[rest], background
+            )
             sets.features, sets.coefficients = slots.features, target
-        return path
+            slots = self._with_gradient(sets, iterate, background)
+        return path.solutions()
 
-    def _gradient(self, sets: WorkingSets, iterate: Iterate, located: list[Floats]) -> Floats:
-        """E_q[f] - m, exactly, for every feature."""
-        gradient = self.features.weighted_sums(iterate.density, located, iterate.added_density).T
-        gradient /= iterate.normaliser.astype(np.float32)[:, None]
+    def _with_gradient(self, sets: WorkingSets, iterate: Iterate, background: _Background) -> Slots:
+        """The features that matter, from the exact gradient E_q[f] - m of them all."""
+        sums = self.features.weighted_sums(
+            iterate.density, background.located, iterate.added_density
+        )
+        gradient = np.divide(sums, iterate.normaliser.astype(np.float32), out=sums).T
         gradient -= sets.all_means
-        return gradient
+        return sets.with_candidates(gradient, self.features)
 
     def _quadratic_model(
         self,
@@ -181,14 +159,12 @@ class Solver:
 
         `rows` are the sets' places in the iterate, whose density this overwrites.
         """
-        violation = slots.kkt_violations(multiplier).max(axis=1)
         used = np.count_nonzero(signs, axis=1)
         # In this order, neighbours have about equally many features and need little padding.
         order = np.argsort(used)
-        used, rows, iterations, violation = (
-            part[order] for part in (used, rows, iterations, violation)
-        )
-        slots = slots.take(order)
+        violation = slots.kkt_violations(multiplier).max(axis=1)[order]
+        slots, used = slots.take(order), used[order]
+        rows, iterations = rows[order], iterations[order]
         basis = self.features.basis.take(slots.features)
 
         # Damp the first steps by mixing the presences' covariance into the Hessian.
@@ -254,14 +230,3 @@ class Solver:
             for name, array in vars(retry).items():
                 getattr(iterate, name)[worse] = array
         return iterate
-
-
-def _end_fits_that_are_done(path: Path, sets: WorkingSets, slots: Slots) -> Floats:
-    """Gives the violations that are left. A flat model can be done at several multipliers."""
-    index, is_flat = sets.set_index, ~sets.coefficients.any(axis=1)
-    while True:
-        violation = slots.kkt_violations(path.multiplier(index)).max(axis=1)
-        done = path.is_done(index, violation, is_flat)
-        if not done.any():
-            return violation
-        path.end_fit(index[done], sets.features[done], sets.coefficients[done])
