@@ -32,29 +32,35 @@ def tuning() -> None:
     # What is left of the background, and of a set, without the south-western block.
     rest = cells.take((cells.places > np.median(cells.places, axis=0)).any(axis=1))
 
-    def alone() -> None:
-        species = data.draw(rng, cells, CELLS)
-        core.compare_candidates(core.Study(cells, method), "", species)
+    def tune() -> None:
+        method.fit(core.Study(cells, method).training_of(data.draw(rng, cells, CELLS)))
+
+    def compare() -> None:
+        core.compare_candidates(core.Study(cells, method), "", data.draw(rng, cells, CELLS))
 
     def jar_mean(background: core.Cells, size: int, count: int, *settings: object) -> float:
         sets = [data.draw(rng, background, size) for _ in range(WARM_UP_FITS + count)]
         fits = peers.jar_fits(background, sets, settings[0], multiplier=settings[1])
         return float(np.mean([fit["seconds"] for fit in fits[WARM_UP_FITS:]]))
 
-    jar, ours, single = 0.0, [], []
+    works = {
+        "a null set": partial(per_set, study, pool, CELLS, 333),
+        "a species, with preparation": partial(seconds, tune, repeats=3),
+        "the same, with every measure of `tunemodels`": partial(seconds, compare, repeats=3),
+    }
+    jar, times = 0.0, []
     with one_core():
         # We take turns with the jar, because a machine's speed drifts.
         for features in grid.features:
             for multiplier in grid.multipliers:
                 jar += 4 * jar_mean(rest, CELLS * 3 // 4, 4, features, multiplier)
                 jar += jar_mean(cells, CELLS, 2, features, multiplier)
-            ours.append(per_set(study, pool, CELLS, 333))
-            single.append(seconds(alone, repeats=3))
+            times.append([work() for work in works.values()])
     rows = [
-        [title, f"{np.median(times):.3g}", f"{jar:.1f}", f"{jar / np.median(times):,.0f}"]
-        for title, times in (("a null set", ours), ("a species, with preparation", single))
+        [title, f"{ours:.3g}", f"{jar:.1f}", f"{jar / ours:,.0f}"]
+        for title, ours in zip(works, np.median(times, axis=0))
     ]
-    data.print_table("Tuning", ["100 fits of", "ours, s", "jar, s", "ratio"], rows)
+    data.print_table("Tuning", ["tuning", "ours, s", "jar, s", "ratio"], rows)
 
 
 def costs() -> None:

@@ -142,8 +142,11 @@ def extremes() -> None:
 def mammals() -> None:
     """Every Borneo mammal, tuned and tested with 999 replicates on six predictors."""
     given = {"PREDICTORS": data.BORNEO_SIX, "OCCURRENCES": data.MAMMALS, "TUNE": "auc"}
-    given |= {"COLLECTIONS": data.MAMMALS, "BIAS_CORRECTION": "effort"}
-    cases = [("nullmodeltest", "corrected", given)]
+    correction = {"COLLECTIONS": data.MAMMALS, "BIAS_CORRECTION": "effort"}
+    cases = [
+        ("nullmodeltest", "corrected", given | correction),
+        ("nullmodeltest", "uncorrected", given),
+    ]
     time_cases("The mammals, tuned", lambda _: cases, twice=False)
 
 
