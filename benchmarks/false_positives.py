@@ -148,6 +148,38 @@ def procedures() -> None:
     data.print_table("Selection and tuning", header, rows)
 
 
+def candidates() -> None:
+    """The same 480 random sets of 30 cells, tuned as species and as null sets."""
+    rng, rows = np.random.default_rng(0), []
+    for layers, tuning in (
+        (data.BORNEO_SIX, core.Tuning("auc")),
+        (data.BORNEO_SIX, core.Tuning("omission")),
+        (data.BORNEO, core.Tuning("auc")),
+    ):
+        cells = data.area(*layers).cells
+        study = core.Study(cells, core.Method(tuning=tuning))
+        batches = [_random_sets(rng, cells, 24) for _ in range(20)]
+        (chosen, aucs), (null_chosen, null_aucs) = (
+            _tuned(study, batches, precise) for precise in (True, False)
+        )
+        same = rate([one == other for one, other in zip(chosen, null_chosen)])
+        critical = np.quantile(null_aucs, 0.95)
+        shift = f"{null_aucs.mean() - aucs.mean():+.4f}"
+        rows.append([len(layers), tuning.rule, same, shift, rate(list(aucs > critical))])
+    header = ["predictors", "rule", "same winner", "shift in mean AUC", "species above the 95%"]
+    data.print_table("A null set's candidates", header, rows)
+
+
+def _tuned(study: core.Study, batches: Sequence[core.Cells], precise: bool):
+    """Each set's winning candidate and training AUC."""
+    chosen, aucs = [], []
+    for sets in batches:
+        fitted = study.method.fit(next(study.training(sets, precise=precise)))
+        chosen += fitted.candidates
+        aucs.append(fitted.auc())
+    return chosen, np.concatenate(aucs)
+
+
 def _random_sets(rng: np.random.Generator, cells: core.Cells, count: int) -> core.Cells:
     return cells.take(np.sort([rng.choice(len(cells), 30, False) for _ in range(count)]))
 
@@ -160,4 +192,4 @@ def _highest_null_auc(rng: np.random.Generator, study: core.Study, settings) -> 
     return training(method, replace(sets, predictors=kept)).deciding.max()
 
 
-PARTS = (shuffled, calibration, latitudes, buffers, procedures)
+PARTS = (shuffled, calibration, latitudes, buffers, procedures, candidates)
