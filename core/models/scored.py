@@ -89,10 +89,8 @@ class _CutTable:
     def count_below(self, scores: Floats) -> Ints:
         """For (sets, cells) scores, in their own memory order."""
         order: Literal["C", "F"] = "F" if scores.flags.fnc else "C"
-        counts, step = (
-            np.empty(scores.shape, self._counts.dtype, order),
-            SCORES_AT_ONCE // len(scores) + 1,
-        )
+        counts = np.empty(scores.shape, self._counts.dtype, order)
+        step = SCORES_AT_ONCE // len(scores) + 1
         for start in range(0, scores.shape[1], step):
             run = scores[:, start : start + step]
             bins = self._bins(run)
