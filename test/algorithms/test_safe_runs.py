@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from harness import as_arguments
 from nichecheck.algorithms.framework.outputs import Outputs
-from nichecheck.core.models.maxent import solver
+from nichecheck.core.models.maxent import path as maxent_path
 from nichecheck.core.models.maxent.engine import Maxent
 from osgeo import gdal
 from support import (
@@ -190,7 +190,7 @@ def test_an_inputs_style_is_not_replaced(small):
 
 
 def test_fits_that_do_not_converge_are_counted(small, monkeypatch):
-    monkeypatch.setattr(solver, "MOST_ITERATIONS", 1)
+    monkeypatch.setattr(maxent_path, "MOST_ITERATIONS", 1)
     results = run("nullmodeltest", **small, REPLICATES=19)
     assert by_species(results["OUTPUT"])["Aus bus"]["unconverged_fits"] > 0
     assert "stopped short of the optimum" in results["log"]
