@@ -25,9 +25,8 @@ class SampledHessian:
 
     def __init__(self, columns: Floats, is_plain: Flags, sampler: CellSampler) -> None:
         self._columns, self._plain_count = columns, max(int(is_plain.sum()), 1)
-        self.sample = sampler.sample
         even = np.ones_like(columns[:1])
-        cells, weights, _ = self.sample(even, np.arange(1), even.sum(axis=1) / SKETCH_CELLS, 0)
+        cells, weights, _ = sampler.sample(even, np.arange(1), even.sum(axis=1) / SKETCH_CELLS, 0)
         self._sketch_columns = columns[:, cells[0]]
         self._sketch_weights = weights[0] / weights.sum()
 

@@ -69,7 +69,7 @@ class Path:
             self.end_fit(index[done], slots.take(done))
 
     def needs_one_step(self, index: Ints, slots: Slots) -> Flags:
-        """Which fits may end with a Newton step that is not checked.
+        """Which fits may end with a Newton step that is not checked. They count as converged.
 
         That spares a third of the passes over the background. It is only for the candidates that a
         null set compares, since the winner is fitted again.
@@ -96,8 +96,7 @@ class Path:
             self._coefficients = np.pad(self._coefficients, room)
         self._features[(*at, slice(width))] = slots.features[:, :width]
         self._coefficients[(*at, slice(width))] = slots.coefficients[:, :width]
-        l1_penalty = slots.l1_penalty(self._multipliers[at])
-        self._penalty[at] = (np.abs(slots.coefficients) * l1_penalty).sum(axis=1)
+        self._penalty[at] = slots.penalty(self._multipliers[at])
         self._step[index] += 1
         # The next fit starts near its optimum, as a first one is after a step.
         self.iterations[index], self._iterations_converged[index] = 1, 0

@@ -69,7 +69,7 @@ class Solver:
     """Fits presence sets on one background. It holds no state of a fit, so threads share it."""
 
     def __init__(self, features: Features, sampler: CellSampler) -> None:
-        self.features = features
+        self.features, self._sampler = features, sampler
         self._hessian = SampledHessian(features.columns, features.terms.is_plain, sampler)
 
     def solve(
@@ -124,12 +124,11 @@ class Solver:
                 sets, background, slots = sets.take(rest), background.take(rest), slots.take(rest)
 
             target = model.minimum(multiplier, goes_on)
-            l1_penalty = slots.l1_penalty(multiplier[rest])
             loss = iterate.loss(background.least_weight)[rows[rest]]
             # Its memory is still in the cache, and serves for the next iterate.
             del iterate.density
             iterate = self._line_search(
-                sets, slots, target, l1_penalty, loss, at_added[rest], background
+                sets, slots, target, multiplier[rest], loss, at_added[rest], background
             )
             sets.features, sets.coefficients = slots.features, target
             slots = self._with_gradient(sets, iterate, background)
@@ -194,14 +193,14 @@ class Solver:
         else:
             rows = rows if len(iterate.density) > 1 else np.arange(1)
             thresholds = row_sums(iterate.density)[rows] / sizes
-        return self._hessian.sample(iterate.density, rows, thresholds, turn)
+        return self._sampler.sample(iterate.density, rows, thresholds, turn)
 
     def _line_search(
         self,
         sets: WorkingSets,
         slots: Slots,
         target: Floats,
-        l1_penalty: Floats,
+        multiplier: Floats,
         loss: Floats,
         at_added: Floats,
         background: _Background,
@@ -218,10 +217,10 @@ class Solver:
                 sets.added[rows],
             )
 
-        ceiling = loss + (np.abs(slots.coefficients) * l1_penalty).sum(axis=1) + OBJECTIVE_ROUNDING
+        ceiling = loss + slots.penalty(multiplier) + OBJECTIVE_ROUNDING
         iterate = evaluate(slice(None), background.log_weights)
         for left in range(MOST_BACKTRACKS, -1, -1):
-            penalty = (np.abs(target) * l1_penalty).sum(axis=1)
+            penalty = replace(slots, coefficients=target).penalty(multiplier)
             worse = np.flatnonzero(~(iterate.loss(background.least_weight) + penalty <= ceiling))
             if not len(worse):
                 break

@@ -44,6 +44,10 @@ class Slots:
         """At each set's multiplier."""
         return np.maximum(self.unit_penalty * multiplier[:, None], self.least_penalty)
 
+    def penalty(self, multiplier: Floats) -> Floats:
+        """(sets,) sums of l1_penalty |b|."""
+        return (np.abs(self.coefficients) * self.l1_penalty(multiplier)).sum(axis=1)
+
     def kkt_violations(self, multiplier: Floats) -> Floats:
         """How far each optimality condition is from holding, as a share of the penalty."""
         ratio, signs = self.gradient / self.l1_penalty(multiplier), np.sign(self.coefficients)
@@ -96,14 +100,14 @@ class WorkingSets:
         ratio[self.features[set_index, slot], set_index] = 0
         candidates = features.candidates(ratio).T
         chosen = np.hstack([self.features, candidates])
-        counts = np.hstack([self.coefficients, pick(ratio.T, rows, candidates)]) != 0
+        is_filled = np.hstack([self.coefficients, pick(ratio.T, rows, candidates)]) != 0
         means = pick(self.all_means, rows, chosen)
         return Slots(
             chosen,
             np.hstack([self.coefficients, np.zeros(candidates.shape)]),
-            pick(gradient, rows, chosen) * counts,
+            pick(gradient, rows, chosen) * is_filled,
             means,
-            np.where(counts, pick(self.all_penalties, rows, chosen), 1).astype(float),
+            np.where(is_filled, pick(self.all_penalties, rows, chosen), 1).astype(float),
             features.least_penalty(chosen, means, self.presences.shape[2]),
         )
 
