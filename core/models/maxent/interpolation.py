@@ -46,7 +46,7 @@ class Interpolation:
         by_node = np.arange(np.prod(self.shape)).reshape(self.shape[::-1]).T.ravel()
         outer, inner = sparse.hstack(outer), sparse.block_diag(inner, "csc")
         # All by columns: then no step of a product waits for the sum of the step before it.
-        self._to_cells = outer.tocsc(), inner
+        self._to_cells = outer.tocsr(), inner
         self._to_nodes = outer.T.tocsc(), inner[:, by_node].T.tocsc()
 
     def shares_of(self, values: Floats) -> tuple[Ints, Floats]:

@@ -33,7 +33,8 @@ class Iterate:
             normaliser = row_sums(density) + added_density.sum(axis=1)
         return Iterate(density, added_density, normaliser)
 
-    def loss(self, least_weight: float) -> Floats:
-        """The objective without its penalty."""
-        # The presences alone sum to the least weight or more. Less is rounding, after a wild step.
-        return np.log(np.maximum(self.normaliser, least_weight))
+    @property
+    def loss(self) -> Floats:
+        """The objective without its penalty. It is NaN, which no step accepts, if it is lost."""
+        # Some presence scores at least the mean. So only rounding, after a wild step, gives 0.
+        return np.log(np.where(self.normaliser > 0, self.normaliser, np.nan))

@@ -48,20 +48,12 @@ class _Background:
     """A row per set, or one for all."""
     located: list[Floats]
     """The added presences, as `Features.locate` gives them."""
-    least_weight: float
-
-    @staticmethod
-    def of(weights: Floats, added: Floats, located: list[Floats]) -> _Background:
-        least_weight = min(float(part.min(where=part > 0, initial=1)) for part in (weights, added))
-        with np.errstate(divide="ignore"):
-            return _Background(np.log(weights), located, least_weight)
 
     def take(self, rows: Ints) -> _Background:
         log_weights = self.log_weights
         return _Background(
             take_rows(log_weights, rows) if len(log_weights) > 1 else log_weights,
             [family[rows] for family in self.located],
-            self.least_weight,
         )
 
 
@@ -91,9 +83,9 @@ class Solver:
         """
         sets = WorkingSets.start(presences, added, means, penalties)
         weights = self.features.laid_out_as_scores(weights)
-        background = _Background.of(
-            weights, added, self.features.locate(presences[:, :, : added.shape[1]])
-        )
+        located = self.features.locate(presences[:, :, : added.shape[1]])
+        with np.errstate(divide="ignore"):
+            background = _Background(np.log(weights), located)
         # With no coefficients yet the density is the weights, so one row may serve for all.
         iterate = Iterate(weights.copy(order="K"), added, row_sums(weights) + added.sum(axis=1))
         slots = self._with_gradient(sets, iterate, background)
@@ -124,7 +116,7 @@ class Solver:
                 sets, background, slots = sets.take(rest), background.take(rest), slots.take(rest)
 
             target = model.minimum(multiplier, goes_on)
-            loss = iterate.loss(background.least_weight)[rows[rest]]
+            loss = iterate.loss[rows[rest]]
             # Its memory is still in the cache, and serves for the next iterate.
             del iterate.density
             iterate = self._line_search(
@@ -221,7 +213,7 @@ class Solver:
         iterate = evaluate(slice(None), background.log_weights)
         for left in range(MOST_BACKTRACKS, -1, -1):
             penalty = replace(slots, coefficients=target).penalty(multiplier)
-            worse = np.flatnonzero(~(iterate.loss(background.least_weight) + penalty <= ceiling))
+            worse = np.flatnonzero(~(iterate.loss + penalty <= ceiling))
             if not len(worse):
                 break
             target[worse] += (BACKTRACK if left else 1) * (slots.coefficients - target)[worse]
