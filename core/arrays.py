@@ -32,7 +32,7 @@ def sum_products(subscripts: str, first: Floats, second: Floats) -> Floats:
 
 
 def row_sums(table: Floats) -> Floats:
-    """Sums in two stages, which keep float32 accurate in either memory order."""
+    """Sums in two stages, which keep float32 accurate."""
     whole = table.shape[1] // 128 * 128
     stages = np.einsum("sbc->sb", table[:, :whole].reshape(len(table), -1, 128))
     return stages.sum(axis=1, dtype=np.float64) + table[:, whole:].sum(axis=1, dtype=np.float64)
@@ -66,23 +66,6 @@ def pick(array: Floats, rows: Ints, columns: Ints) -> Floats:
     if array.flags.fnc:
         return array.T.take(columns * len(array) + rows[:, None], mode="wrap")
     return array.take(columns + rows[:, None] * array.shape[1], mode="wrap")
-
-
-def flagged(flags: Flags) -> Ints:
-    """np.flatnonzero of a table, without first turning it if it is stored by columns.
-
-    >>> flagged(np.array([[0, 1], [1, 0], [1, 1]], bool).T).tolist()
-    [1, 2, 3, 5]
-    """
-    if not flags.flags.fnc:
-        return np.flatnonzero(flags)
-    rows, columns = flags.shape
-    found = np.flatnonzero(flags.T)
-    column = found // rows
-    row = found - column * rows
-    # Small whole numbers get a radix sort.
-    order = row.astype(np.min_scalar_type(rows)).argsort(kind="stable")
-    return (row * columns + column).take(order)
 
 
 def take_rows(array: Numbers, rows: Ints) -> Numbers:

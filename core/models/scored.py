@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -71,13 +70,11 @@ class _CutTable:
         self._cuts = cuts = np.nan_to_num(cuts).astype(np.float32)
         (sets, count), lowest = cuts.shape, cuts[:, :1].astype(float)
         self._bin_count = bins = int(BINS_PER_ROOT_CUT * count**0.5)
-        first = np.arange(sets)[:, None] * bins
+        self._first = first = np.arange(sets, dtype=np.int32)[:, None] * np.int32(bins)
         scale = (bins - 4) / np.maximum(cuts[:, -1:] - lowest, 1e-30)
-        self._scale, self._shift, self._first = (
-            part.astype(np.float32) for part in (scale, 2.5 - lowest * scale, first)
-        )
-        # An infinite cut, from a failed fit, has a bin of NaN.
-        cut_bins = (np.fmax(self._bins(cuts), 1) + self._first).astype(np.intp)
+        self._scale, self._shift = np.array([scale, 2.5 - lowest * scale], np.float32)
+        # An infinite cut, from a failed fit, has no bin.
+        cut_bins = self._bins(cuts, slice(None)).clip(1, bins - 1) + first
         lengths: Ints = np.diff(np.hstack([first, cut_bins, first + bins]), axis=1)
         # The table stays in the cache if its numbers are small.
         self._holds_a_cut = count + 1
@@ -87,25 +84,22 @@ class _CutTable:
         self._counts[first[:, 0]] = np.count_nonzero(cuts < 0, axis=1)
 
     def count_below(self, scores: Floats) -> Ints:
-        """For (sets, cells) scores, in their own memory order."""
-        order: Literal["C", "F"] = "F" if scores.flags.fnc else "C"
-        counts = np.empty(scores.shape, self._counts.dtype, order)
-        step = SCORES_AT_ONCE // len(scores) + 1
-        for start in range(0, scores.shape[1], step):
-            run = scores[:, start : start + step]
-            bins = self._bins(run)
-            bins *= run != 0
-            bins += self._first
-            with np.errstate(invalid="ignore"):
-                found = self._counts.take(bins.ravel(order).astype(np.intp), mode="clip")
-            counts[:, start : start + step] = found.reshape(run.shape, order=order)
-        unsettled = np.flatnonzero(counts.ravel(order) == self._holds_a_cut)
-        at = np.unravel_index(unsettled, scores.shape, order)
-        counts[at] = count_below(self._cuts, scores[at], at[0])
+        """For (sets, cells) scores."""
+        counts = np.empty(scores.shape, self._counts.dtype)
+        step = SCORES_AT_ONCE // scores.shape[1] + 1
+        for start in range(0, len(scores), step):
+            rows = slice(start, start + step)
+            bins = self._bins(scores[rows], rows)
+            bins *= scores[rows] != 0
+            bins += self._first[rows]
+            self._counts.take(bins, out=counts[rows], mode="clip")
+        unsettled = np.flatnonzero(counts == self._holds_a_cut)
+        set_index = unsettled // scores.shape[1]
+        counts.put(unsettled, count_below(self._cuts, scores.take(unsettled), set_index))
         return counts
 
-    def _bins(self, scores: Floats) -> Floats:
+    def _bins(self, scores: Floats, rows: slice) -> Ints:
         with np.errstate(over="ignore", invalid="ignore"):
-            bins = np.multiply(scores, self._scale, dtype=np.float32)
-            bins += self._shift
-        return bins.clip(1, self._bin_count - 1, out=bins)
+            bins = np.multiply(scores, self._scale[rows], dtype=np.float32)
+            bins += self._shift[rows]
+            return bins.clip(1, self._bin_count - 1, out=bins).astype(np.int32)

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, take_rows
+from ..arrays import Flags, Floats, Ints
 from ..parallel.blas import one_blas_thread
 from ..sampling.cells import Cells
 from .background import Background
@@ -41,7 +41,7 @@ class TrainingSets:
         return replace(
             self,
             sets=self.sets.take(rows),
-            weights=take_rows(self.weights, rows) if len(self.weights) > 1 else self.weights,
+            weights=self.weights[rows] if len(self.weights) > 1 else self.weights,
             predictors=None if self.predictors is None else self.predictors[rows],
         )
 

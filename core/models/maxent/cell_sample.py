@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Flags, Floats, Ints, flagged, pick
+from ...arrays import Flags, Floats, Ints, pick
 
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 SAMPLES = 4
@@ -49,7 +49,7 @@ class CellSampler:
         thresholds = np.full(len(density), np.inf, np.float32)
         thresholds[rows] = inclusion_threshold
         priority = np.multiply(density, factors, out=density)
-        drawn = flagged(priority > thresholds[:, None])
+        drawn = np.flatnonzero(priority > thresholds[:, None])
         starts = rows[:, None] * density.shape[1]
         first, last = drawn.searchsorted([starts, starts + density.shape[1]])
         places = first + np.arange((last - first).max())

@@ -54,10 +54,7 @@ class DenseFeatures:
         return cells[:, self._run]
 
     def weighted_sums(self, density: Floats, located: Floats, added_density: Floats) -> Floats:
-        density, sums = (
-            np.ascontiguousarray(density),
-            sum_products("sc,stc->st", added_density, located),
-        )
+        sums = sum_products("sc,stc->st", added_density, located)
         # Few sets gain little from the cache, and would spend their time on the calls.
         step = BLOCK * max(1, 64 // len(density))
         for start in range(0, density.shape[1], step):

@@ -36,4 +36,4 @@ class Family(Protocol):
         """
 
     def candidates(self, gradient_ratio: Floats) -> Ints:
-        """(groups, sets) features: of each near-identical group, the one with the highest ratio."""
+        """(candidates, sets) features: those whose ratio no near-identical one exceeds."""

@@ -68,10 +68,6 @@ class Features:
             parts[-1] += part
         return parts[-1]
 
-    def laid_out_as_scores(self, table: Floats) -> Floats:
-        """A (sets, background cells) table in the memory order of `scores`, for quick sums."""
-        return np.asarray(table, order="F" if isinstance(self._families[-1], Hinges) else "C")
-
     def locate(self, cells: Floats) -> list[Floats]:
         return [family.locate(cells) for family in self._families]
 

@@ -17,12 +17,14 @@ from . import rules
 from .basis import Basis, Coefficients
 from .dense import DenseFeatures
 from .interpolation import Interpolation
-from .intervals import accumulate, best_of_groups, midpoints
+from .intervals import accumulate, highest_peaks, midpoints
 from .sparse import rows_matrix
 from .terms import Terms
 
 FEW_PREDICTORS, KNOTS_OF_FEW, KNOTS_OF_MANY = 8, 383, 191
 """Knots per predictor. The fewer predictors there are, the more each knot matters."""
+PEAKS = 20
+"""So many hinges of each direction may join at once, shared out among the predictors."""
 
 
 def choose_knots(column: Floats, most: int) -> Floats:
@@ -92,7 +94,7 @@ class Hinges:
             rows[order], coefficients.feature[order], coefficients.value[order], shape
         )
         heights = (chosen @ self._heights).reshape(self._predictors, coefficients.sets, -1)
-        return self._interpolation.to_cells(heights).T
+        return self._interpolation.to_cells(heights)
 
     def locate(self, cells: Floats) -> Floats:
         # Row numbers are small enough to be exact in float32.
@@ -101,7 +103,7 @@ class Hinges:
         )
 
     def weighted_sums(self, density: Floats, located: Floats, added_density: Floats) -> Floats:
-        at_nodes = self._interpolation.background_to_nodes(density.T)
+        at_nodes = self._interpolation.background_to_nodes(density)
         at_nodes = np.broadcast_to(at_nodes, (*self._interpolation.shape, len(located)))
         if added_density.size:
             rows, shares = located.swapaxes(0, 1)
@@ -119,7 +121,8 @@ class Hinges:
 
     def candidates(self, gradient_ratio: Floats) -> Ints:
         start = self._polynomial_count
-        hinges = start + best_of_groups(gradient_ratio[start:], 2 * self._predictors)
+        peaks = max(PEAKS // self._predictors, 1)
+        hinges = start + highest_peaks(gradient_ratio[start:], 2 * self._predictors, peaks)
         return np.vstack([self._polynomials.candidates(gradient_ratio[:start]), hinges])
 
     def _hinge_moments(self, values: Floats) -> tuple[Floats, Floats]:

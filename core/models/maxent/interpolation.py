@@ -20,6 +20,9 @@ from .sparse import rows_matrix
 FEW_VALUES = 0.3
 """With fewer distinct values per cell than this, it pays to interpolate each value only once."""
 
+CELLS_AT_ONCE = 2400
+"""Scores are turned from cells by sets to sets by cells in such runs, which stay in the cache."""
+
 RUN = 512
 """A common value's cells are summed in runs of about so many, or float32 sums would drift."""
 
@@ -44,9 +47,11 @@ class Interpolation:
         )
         outer, inner = zip(*factors)
         by_node = np.arange(np.prod(self.shape)).reshape(self.shape[::-1]).T.ravel()
-        outer, inner = sparse.hstack(outer), sparse.block_diag(inner, "csc")
-        # All by columns: then no step of a product waits for the sum of the step before it.
-        self._to_cells = outer.tocsr(), inner
+        outer, inner = sparse.hstack(outer).tocsr(), sparse.block_diag(inner, "csc")
+        self._cells = plain.shape[1]
+        runs = [slice(at, at + CELLS_AT_ONCE) for at in range(0, self._cells, CELLS_AT_ONCE)]
+        self._to_cells = [(run, outer[run]) for run in runs], inner
+        # By columns: then no step of a product waits for the sum of the step before it.
         self._to_nodes = outer.T.tocsc(), inner[:, by_node].T.tocsc()
 
     def shares_of(self, values: Floats) -> tuple[Ints, Floats]:
@@ -66,14 +71,18 @@ class Interpolation:
         return np.stack([below, above, correction], axis=-3), np.stack(shares, axis=-3)
 
     def to_cells(self, heights: Floats) -> Floats:
-        """(cells, sets) sums over predictors, from (predictors, sets, nodes + 1) heights."""
+        """(sets, cells) sums over predictors, from (predictors, sets, nodes + 1) heights."""
         outer, inner = self._to_cells
-        return outer @ (inner @ heights.swapaxes(1, 2).reshape(-1, heights.shape[1]))
+        at_values = inner @ heights.swapaxes(1, 2).reshape(-1, heights.shape[1])
+        sums = np.empty((heights.shape[1], self._cells), np.float32)
+        for run, part in outer:
+            sums[:, run] = (part @ at_values).T
+        return sums
 
     def background_to_nodes(self, density: Floats) -> Floats:
-        """The table of a (cells, sets) density."""
+        """The table of a (sets, cells) density."""
         outer, inner = self._to_nodes
-        return (inner @ (outer @ density)).reshape(*self.shape, -1)
+        return (inner @ (outer @ density.T)).reshape(*self.shape, -1)
 
     def to_nodes(self, rows: Ints, density: Floats) -> Floats:
         """The table of any cells' density, by rows that have the sets on the first axis."""

@@ -72,13 +72,25 @@ def accumulate(table: Floats) -> Floats:
     return table
 
 
-def best_of_groups(table: Floats, groups: int) -> Ints:
-    """The row of each group's highest entry, in a flattened (intervals, groups, sets) table.
+def highest_peaks(table: Floats, groups: int, count: int = 1) -> Ints:
+    """The rows of each group's highest local maxima, in a flat (intervals, groups, sets) table.
 
-    The best block is found first, because np.argmax is slow down a first axis and np.max is not.
+    They are sought among blocks first, because np.argmax is slow down a first axis and np.max is
+    not. A group with too few peaks gives other rows, and never one row twice.
+
+    >>> table = np.interp(np.arange(80), [0, 20, 45, 70, 80], [0, 9, 0, 3, 0])
+    >>> highest_peaks(table[:, None], 1, 2).tolist()
+    [[20], [70]]
     """
     sets = table.shape[1]
-    blocks = table.reshape(-1, BLOCK, groups * sets)
-    block = blocks.max(axis=1).argmax(axis=0)
-    within = blocks[block, :, np.arange(groups * sets)].argmax(axis=1)
-    return (block * BLOCK + within).reshape(groups, sets) * groups + np.arange(groups)[:, None]
+    blocks, columns = table.reshape(-1, BLOCK, groups * sets), np.arange(groups * sets)
+    heights = blocks.max(axis=1)
+    rises = heights[1:] > heights[:-1]
+    heights[1:] *= rises
+    heights[:-1] *= ~rises
+    rows = []
+    for _ in range(min(count, len(blocks))):
+        block = heights.argmax(axis=0)
+        heights[block, columns] = -1
+        rows.append(block * BLOCK + blocks[block, :, columns].argmax(axis=1))
+    return (np.array(rows) * groups + columns // sets).reshape(-1, sets)

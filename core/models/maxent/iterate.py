@@ -35,6 +35,6 @@ class Iterate:
 
     @property
     def loss(self) -> Floats:
-        """The objective without its penalty. It is NaN, which no step accepts, if it is lost."""
+        """The objective without its penalty. No step is accepted where it is NaN."""
         # Some presence scores at least the mean. So only rounding, after a wild step, gives 0.
         return np.log(np.where(self.normaliser > 0, self.normaliser, np.nan))

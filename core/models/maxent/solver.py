@@ -15,7 +15,7 @@ from itertools import count
 
 import numpy as np
 
-from ...arrays import Floats, Ints, row_sums, sum_products, take_rows
+from ...arrays import Floats, Ints, row_sums, sum_products
 from .cell_sample import CellSampler, Sample
 from .features import Features
 from .hessian import SampledHessian
@@ -52,7 +52,7 @@ class _Background:
     def take(self, rows: Ints) -> _Background:
         log_weights = self.log_weights
         return _Background(
-            take_rows(log_weights, rows) if len(log_weights) > 1 else log_weights,
+            log_weights[rows] if len(log_weights) > 1 else log_weights,
             [family[rows] for family in self.located],
         )
 
@@ -82,12 +82,11 @@ class Solver:
         presences of each set join the background.
         """
         sets = WorkingSets.start(presences, added, means, penalties)
-        weights = self.features.laid_out_as_scores(weights)
         located = self.features.locate(presences[:, :, : added.shape[1]])
         with np.errstate(divide="ignore"):
             background = _Background(np.log(weights), located)
         # With no coefficients yet the density is the weights, so one row may serve for all.
-        iterate = Iterate(weights.copy(order="K"), added, row_sums(weights) + added.sum(axis=1))
+        iterate = Iterate(weights.copy(), added, row_sums(weights) + added.sum(axis=1))
         slots = self._with_gradient(sets, iterate, background)
         path = Path(multipliers, slots, precise=precise)
         for turn in count():

@@ -7,7 +7,7 @@ import numpy as np
 from ...arrays import Floats, Ints
 from . import rules
 from .basis import Basis, Coefficients
-from .intervals import Intervals, accumulate, best_of_groups, midpoints, tally
+from .intervals import Intervals, accumulate, highest_peaks, midpoints, tally
 from .sparse import rows_matrix
 
 
@@ -55,7 +55,7 @@ class Thresholds:
         return _above(table)
 
     def candidates(self, gradient_ratio: Floats) -> Ints:
-        return best_of_groups(gradient_ratio, len(self._plain))
+        return highest_peaks(gradient_ratio, len(self._plain))
 
 
 def _above(table: Floats) -> Floats:

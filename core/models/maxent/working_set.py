@@ -90,9 +90,9 @@ class WorkingSets:
         return WorkingSets(*(take_rows(array, rows) for array in vars(self).values()))
 
     def with_candidates(self, gradient: Floats, features: Features) -> Slots:
-        """The features in use, and of each group the unused one with the highest |g| / penalty.
+        """The features in use, and the unused ones at which |g| / penalty peaks.
 
-        Those are the only ones that can be the worst violator, whatever the multiplier.
+        The worst violator is among them, whatever the multiplier.
         """
         rows, ratio = np.arange(len(gradient)), gradient.T / self.all_penalties.T
         np.abs(ratio, out=ratio)
