@@ -7,18 +7,19 @@ from generated import fit, measure, random_area
 from nichecheck.core import Cells, Method, Pool, Protocol, Study, fit_distribution
 from nichecheck.core.models.evaluation import training, withheld
 from nichecheck.core.models.maxent.features import Features
+from nichecheck.core.models.maxent.intervals import BLOCK, highest_peaks
+from nichecheck.core.models.maxent.iterate import Iterate
 from nichecheck.core.models.maxent.quadratic_step import minimise_quadratic_model
 from nichecheck.core.sampling.folds import assign_folds
 
 
-@pytest.mark.parametrize("letters", ["l", "lq", "h", "lqh", "t", "lqp", "lqhpt"])
-@pytest.mark.parametrize(("count", "multiplier"), [(6, 1), (25, 0.5), (120, 2)])
-def test_optimality_conditions_hold_on_plainly_built_features(letters, count, multiplier):
+def assert_optimal(letters, count, multiplier, precise):
+    """Check a niche's fit on plainly built features, and give its study, set and plain AUC."""
     rng, area = random_area(count)
     chance = np.exp(-((area.values[:, 0] - 18) ** 2) / 60.0) * (1 + 3 * (area.values[:, 3] == 1))
     chosen = np.sort(rng.choice(len(area), count, False, chance / chance.sum()))
     study = Study(area, Method("maxent", letters, multiplier), {3: np.arange(4)})
-    fits = fit(study, area.take(chosen[None])).fits
+    fits = fit(study, area.take(chosen[None]), precise).fits
 
     features, penalties = slow.maxent_features(
         area.values.astype(float), chosen, letters, multiplier, [3]
@@ -30,9 +31,20 @@ def test_optimality_conditions_hold_on_plainly_built_features(letters, count, mu
     # With the constraints met, no duality gap proves the optimum: the objective is the entropy.
     objective = np.log(np.exp(scores).sum()) - scores[chosen].mean() + fits.penalty[0]
     assert objective == pytest.approx(-mass @ np.log(mass), abs=0.01 * fits.penalty[0] + 1e-4)
-    assert measure(training, study, area.take(chosen[None]))[0][0, 0] == pytest.approx(
-        slow.auc(scores, scores[chosen]), abs=2e-4
-    )
+    return study, area.take(chosen[None]), slow.auc(scores, scores[chosen])
+
+
+@pytest.mark.parametrize("letters", ["l", "lq", "h", "lqh", "t", "lqp", "lqhpt"])
+@pytest.mark.parametrize(("count", "multiplier"), [(6, 1), (25, 0.5), (120, 2)])
+def test_optimality_conditions_hold_on_plainly_built_features(letters, count, multiplier):
+    study, sets, auc = assert_optimal(letters, count, multiplier, precise=False)
+    assert measure(training, study, sets)[0][0, 0] == pytest.approx(auc, abs=2e-4)
+
+
+@pytest.mark.parametrize("letters", ["h", "lqh", "lqhpt"])
+@pytest.mark.parametrize(("count", "multiplier"), [(30, 0.1), (120, 0.05)])
+def test_a_species_reaches_the_optimum_under_a_weak_penalty(letters, count, multiplier):
+    assert_optimal(letters, count, multiplier, precise=True)
 
 
 @pytest.mark.parametrize("letters", ["l", "lq", "lqp"])
@@ -154,6 +166,26 @@ def test_a_weak_penalty_converges():
     area = Cells(np.arange(1500), values)
     sets = area.take(np.sort([rng.choice(1500, 40, False) for _ in range(3)]))
     assert fit(Study(area, Method(regularization=0.03)), sets).fits.converged.all()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_candidates_hold_the_worst_violator_and_no_feature_twice(seed):
+    rng = np.random.default_rng(seed)
+    blocks, groups, sets, count = rng.integers(1, 7, 4)
+    # Few levels give ties, and whole blocks of zeros as padded knots do.
+    table = rng.integers(0, 40, (blocks, BLOCK, groups, sets)) * 1.0
+    table = (table * (rng.random((blocks, 1, groups, sets)) < 0.6)).reshape(-1, sets)
+    for ratios, rows in zip(table.T, highest_peaks(table, groups, count).T):
+        assert len(set(rows)) == len(rows) == min(count, blocks) * groups
+        for group in range(groups):
+            assert ratios[rows[rows % groups == group]].max() == ratios[group::groups].max()
+
+
+def test_a_density_that_has_rounded_away_is_not_a_lower_loss():
+    scores, none = np.array([[0, -1], [-500, -600]], np.float32), np.zeros((2, 0), np.float32)
+    loss = Iterate.of(scores, none, np.zeros(2, np.float32), np.zeros((1, 2)), none).loss
+    assert loss[0] == pytest.approx(np.log(1 + np.exp(-1)))
+    assert not loss[1] <= loss[0]
 
 
 @pytest.mark.parametrize("count", [6, 12, 40])

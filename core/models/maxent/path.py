@@ -10,12 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Flags, Floats, Ints
-from .working_set import Slots
+from .working_set import Slots, violation_limit
 
 TOLERANCE = 0.01
 """A fit is done when every optimality condition holds to this share of the feature's penalty."""
-SMALLEST_MULTIPLIER = 0.1
-"""Down to this, a multiplier below 1 leaves the tolerance that share of the usual penalty."""
 SMALLEST_TOLERANCE_SHARE = 0.05
 """A weak model starts near its optimum, and gets a tolerance in proportion, down to this share."""
 MOST_ITERATIONS = 100
@@ -46,7 +44,7 @@ class Path:
         # However weak a model is, its ranks set the AUC, so it must be as precise.
         flat_violation = (np.abs(flat.gradient) / flat.unit_penalty).max(axis=1) / multipliers - 1
         self._shares = flat_violation.clip(SMALLEST_TOLERANCE_SHARE, 1)
-        self._tolerances = TOLERANCE / multipliers.clip(SMALLEST_MULTIPLIER, 1) * self._shares
+        self._tolerances = violation_limit(TOLERANCE, multipliers) * self._shares
         self._step, self.iterations, self._iterations_converged = np.zeros((3, shape[1]), int)
         self._features, self._coefficients = np.zeros((*shape, 0), int), np.zeros((*shape, 0))
         self._penalty, self._converged = np.zeros(shape), np.zeros(shape, bool)

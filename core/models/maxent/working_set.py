@@ -21,6 +21,8 @@ from .hessian import SampledHessian
 MOST_CANDIDATES = 72
 NEGLIGIBLE = 0.005
 """A smaller violation, as a share of the penalty, gets a slot only if it is among the worst."""
+SMALLEST_MULTIPLIER = 0.1
+"""Below this, limits on violations grow no further."""
 NEW_PER_PRESENCE, FEWEST_NEW, MOST_NEW = 0.6, 4, 16
 """More new features per iteration save iterations, but most leave again. Found by timing."""
 VARIANCE_PER_PENALTY = 0.2
@@ -112,13 +114,23 @@ class WorkingSets:
         )
 
 
+def violation_limit(usual: float, multiplier: Floats) -> Floats:
+    """A multiplier below 1 shrinks the penalties, so the same gradient is a larger share of them.
+
+    >>> violation_limit(0.5, np.array([2, 0.5, 0.001])).tolist()
+    [0.5, 1.0, 5.0]
+    """
+    return usual / multiplier.clip(SMALLEST_MULTIPLIER, 1)
+
+
 def choose_working_set(
     slots: Slots, multiplier: Floats, sets: WorkingSets, features: Features, hessian: SampledHessian
 ) -> tuple[Slots, Floats]:
     """Drop features at 0 and add violators. Also gives the sign that each must keep, or 0."""
     violations, is_used = slots.kkt_violations(multiplier), slots.coefficients != 0
     excess, width = violations * ~is_used, is_used.shape[1]
-    joining = excess > np.minimum(violations.max(axis=1) / 2, NEGLIGIBLE)[:, None]
+    negligible = violation_limit(NEGLIGIBLE, multiplier)
+    joining = excess > np.minimum(violations.max(axis=1) / 2, negligible)[:, None]
     violators = np.count_nonzero(joining, axis=1)
     crowded = np.flatnonzero(violators > sets.most_new)
     if len(crowded):
